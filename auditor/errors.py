@@ -1,0 +1,21 @@
+"""The two ways a job can fail: what it was given is wrong, or what it needs is out of reach."""
+
+
+class AuditorError(Exception):
+    """A failure that the user can act on. It always comes with a remedy."""
+
+    def __init__(self, problem: str, remedy: str) -> None:
+        super().__init__(problem, remedy)
+        self.problem = problem
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{self.problem}\n{self.remedy}"
+
+
+class InputError(AuditorError):
+    """A file, a name or an option is wrong. The command line exits 2."""
+
+
+class UnavailableError(AuditorError):
+    """The ledger, Docker or another service cannot be used. The command line exits 3."""

@@ -1,0 +1,1 @@
+"""Frozen values and their hashes. Nothing here does I/O."""

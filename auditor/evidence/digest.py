@@ -1,0 +1,26 @@
+"""Digests: SHA-256 of raw bytes for files, and of RFC 8785 JSON for structures."""
+
+import hashlib
+import re
+from typing import Any
+
+import rfc8785
+
+_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+
+
+def digest_bytes(data: bytes) -> str:
+    return "sha256:" + hashlib.sha256(data).hexdigest()
+
+
+def canonical(value: Any) -> bytes:
+    """RFC 8785 JSON. Strings must be free of lone surrogates: see `text.wellformed`."""
+    return rfc8785.dumps(value)
+
+
+def digest_json(value: Any) -> str:
+    return digest_bytes(canonical(value))
+
+
+def is_digest(text: str) -> bool:
+    return _DIGEST.fullmatch(text) is not None

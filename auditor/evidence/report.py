@@ -1,0 +1,61 @@
+"""What a test runner said, before any list of expected tests is consulted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from auditor.evidence.text import Cite
+
+
+class Status(StrEnum):
+    PASSED = "PASSED"
+    FAILED = "FAILED"
+    ERROR = "ERROR"
+    SKIPPED = "SKIPPED"
+
+
+class Observation(NamedTuple):
+    """One status that a runner gave one test."""
+
+    name: str
+    """The runner's full name for the test."""
+    status: Status
+    """An XFAIL that ran and a non-strict XPASS are PASSED; an xfail that never ran is SKIPPED."""
+    raw: str
+    """The runner's own word, such as `XPASS` or `ok`."""
+    cite: Cite
+    in_fixture: bool = False
+    """An ERROR in set-up or tear-down, not in the test's body."""
+    aliases: tuple[str, ...] = ()
+    """Other names that a list may know the test by, such as its docstring."""
+
+
+class Breakage(NamedTuple):
+    """Tests that could not be built, collected or set up, and so have no status of their own."""
+
+    scope: str
+    """The file, module, package or class, as the runner names it. Empty means every test."""
+    cite: Cite
+
+
+class Contradiction(NamedTuple):
+    reason: str
+    detail: str
+    cites: tuple[Cite, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    runner: str
+    observations: tuple[Observation, ...] = ()
+    """In the order printed. A runner may report one test more than once."""
+    breakages: tuple[Breakage, ...] = ()
+    totals: Mapping[Status, int] | None = None
+    """The runner's own counts, where it printed them."""
+    summary: Cite | None = None
+    """The runner's closing line, or that of an orderly stop. `None` means it never got there."""
+    crash: Cite | None = None
+    """The runner broke or was interrupted, even if it went on to print a summary."""
+    contradictions: tuple[Contradiction, ...] = ()
+    """Where the report disagrees with itself, by this runner's rules."""

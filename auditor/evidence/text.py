@@ -1,0 +1,69 @@
+"""Untrusted bytes as numbered lines that a verdict can cite."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
+_LONGEST_QUOTE = 400
+
+
+class Cite(NamedTuple):
+    """One line of one evidence file. Lines count from 1, as `grep -n` counts them."""
+
+    file: str
+    line: int
+    text: str
+
+
+def decode(data: bytes) -> str:
+    """Decode a whole file at once. This never fails: bytes that make no sense become U+FFFD."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    return data.decode("utf-8-sig", "replace")
+
+
+def wellformed(text: str) -> str:
+    """Spell out lone surrogates and NULs, which canonical JSON and PostgreSQL refuse."""
+    return text.encode("utf-8", "backslashreplace").decode().replace("\0", "\\x00")
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    """Consecutive lines of one file, without line ends or terminal colours."""
+
+    file: str
+    lines: Sequence[str]
+    first: int = 1
+    """The line number, in the file, of `lines[0]`."""
+
+    @classmethod
+    def of(cls, file: str, data: bytes) -> Self:
+        text = decode(data)
+        if "\x1b" in text:
+            text = _ESCAPES.sub("", text)
+        lines = text.split("\n")
+        if "\r" in text:
+            lines = [line.rstrip("\r") for line in lines]
+        if not lines[-1]:
+            lines.pop()
+        return cls(file, lines)
+
+    def part(self, start: int, stop: int | None = None) -> Self:
+        """The lines from index `start` up to `stop`, which keep their numbers."""
+        return type(self)(self.file, self.lines[start:stop], self.first + start)
+
+    def cite(self, index: int) -> Cite:
+        return Cite(self.file, self.first + index, self.lines[index][:_LONGEST_QUOTE])
+
+    def cite_end(self, count: int = 1) -> tuple[Cite, ...]:
+        """The last `count` lines that are not blank."""
+        found: list[Cite] = []
+        for index in reversed(range(len(self.lines))):
+            if len(found) == count:
+                break
+            if self.lines[index].strip():
+                found.append(self.cite(index))
+        return tuple(reversed(found))

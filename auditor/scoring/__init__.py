@@ -1,0 +1,1 @@
+"""Runs cells in a sandbox and captures what happened."""

@@ -1,0 +1,1 @@
+"""Reads what harnesses and people leave on disk."""

@@ -1,0 +1,1 @@
+"""Plans, amendments, statistics and comparison. Nothing here does I/O."""
