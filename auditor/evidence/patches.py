@@ -1,0 +1,242 @@
+"""Describes a unified diff. Only git decides whether one applies.
+
+`changes` is lenient: `patch --fuzz` and `git apply --recount` take diffs that a strict parser
+refuses or cuts short, and what those diffs do must still be seen. `corruption` is strict, and
+follows the grammar of `git apply`.
+"""
+
+import codecs
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+_HUNK = re.compile(r"@@ -[0-9]+(?:,0*([0-9]{1,20}))? \+[0-9]+(?:,0*([0-9]{1,20}))? @@")
+_QUOTED = re.compile(r'"((?:[^"\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])*+)"')
+_TIMESTAMP = re.compile(r" [0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:")
+_MOVES = ("rename from ", "rename to ", "rename old ", "rename new ", "copy from ", "copy to ")
+_METADATA = ("old mode ", "new mode ", "new file mode ", "deleted file mode ", *_MOVES)
+_GIT_HEADERS = ("--- ", "+++ ", "index ", "similarity index ", "dissimilarity index ", *_METADATA)
+
+
+class Hunk(NamedTuple):
+    line: int
+    """The line number of its `@@` line in the diff. Its own lines follow without a gap."""
+    heading: str
+    """What follows the second `@@`: usually the enclosing function or class."""
+    lines: list[str]
+    """Each starts with `+`, `-`, a backslash or a space."""
+
+
+class FileChange(NamedTuple):
+    path: str
+    """The path after the change (before it, for a deletion), unquoted and without `a/` or `b/`."""
+    old_path: str | None
+    """`None` for a new file."""
+    deleted: bool
+    added: tuple[tuple[int, str], ...]
+    """Each added line, with its line number in the diff."""
+    removed: tuple[tuple[int, str], ...]
+    hunks: tuple[Hunk, ...] = ()
+    header: tuple[int, str] = (1, "")
+    """The first line of the file's header, with its line number."""
+
+
+@dataclass(slots=True)
+class _Draft:
+    header: tuple[int, str]
+    old: str = ""
+    new: str = ""
+    created: bool = False
+    deleted: bool = False
+    hunks: list[Hunk] = field(default_factory=list)
+
+    def read_header(self, line: str) -> None:
+        if line.startswith(("--- /dev/null", "new file mode ", "copy from ")):
+            self.created = True
+        elif line.startswith(("+++ /dev/null", "deleted file mode ")):
+            self.deleted = True
+        elif line.startswith("--- "):
+            self.old = _path(line[4:])
+        elif line.startswith("+++ "):
+            self.new = _path(line[4:])
+        elif line.startswith(("rename from ", "rename old ")):
+            self.old = _unquoted(line.split(" ", 2)[2])
+        elif line.startswith(_MOVES):
+            self.new = _unquoted(line.split(" ", 2)[2])
+
+    def finish(self) -> FileChange:
+        path = (self.old or self.new) if self.deleted else (self.new or self.old)
+        old = None if self.created else self.old or path
+        added, removed = self._signed("+"), self._signed("-")
+        return FileChange(path, old, self.deleted, added, removed, tuple(self.hunks), self.header)
+
+    def _signed(self, sign: str) -> tuple[tuple[int, str], ...]:
+        return tuple(
+            (number, line[1:])
+            for hunk in self.hunks
+            for number, line in enumerate(hunk.lines, hunk.line + 1)
+            if line[0] == sign
+        )
+
+
+def changes(diff: str) -> list[FileChange]:
+    """What a diff says that it changes, as far as it can be read. This never raises."""
+    lines = diff.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    drafts: list[_Draft] = []
+    index = 0
+    named = False  # The last header has had its `+++` line, so a `---` starts another file.
+    while index < len(lines):
+        line = lines[index].lstrip(" \t")  # `patch` takes a diff that is indented as a whole.
+        indent = len(lines[index]) - len(line)
+        index += 1
+        if line.startswith("diff --git "):
+            drafts.append(_Draft((index, line), *_git_names(line[11:])))
+            named = False
+        elif line.startswith("@@") and drafts:
+            hunk = _hunk(lines, index, indent)
+            drafts[-1].hunks.append(hunk)
+            index += len(hunk.lines)
+            named = True
+        elif line.startswith(("--- ", "+++ ")):
+            if named or not drafts:
+                drafts.append(_Draft((index, line)))
+            drafts[-1].read_header(line)
+            named = line[0] == "+"
+        elif drafts and not named and line.startswith(_METADATA):
+            drafts[-1].read_header(line)
+    return [
+        draft.finish()
+        for draft in drafts
+        if (draft.old or draft.new) and (draft.hunks or draft.header[1].startswith("diff"))
+    ]
+
+
+def _hunk(lines: list[str], start: int, indent: int) -> Hunk:
+    """Read a hunk to the next header. Its counts only settle what a doubtful line is."""
+    header = lines[start - 1][indent:]
+    old, new = _counts(header) or (0, 0)
+    body = []
+    for index in range(start, len(lines)):
+        line = lines[index]
+        if indent:
+            line = line[:indent].lstrip(" \t") + line[indent:]
+        sign = line[:1]
+        if sign == "+":
+            if new <= 0 and line.startswith("+++ ") and _starts(lines, index + 1, "@@"):
+                break
+            new -= 1
+        elif sign == "-":
+            if old <= 0 and line == "-- ":
+                break  # The signature of `git format-patch`.
+            if line.startswith("--- ") and _is_file_header(lines, index, old, new):
+                break
+            old -= 1
+        elif sign != "\\":
+            if sign != " ":
+                if line.startswith(("@@", "diff ")) or (line and old <= 0 and new <= 0):
+                    break
+                line = " " + line
+            old -= 1
+            new -= 1
+        body.append(line)
+    return Hunk(start, header[2:].partition("@@")[2].removeprefix(" "), body)
+
+
+def _is_file_header(lines: list[str], index: int, old: int, new: int) -> bool:
+    """Tell a `--- ` header from the removal of a line that starts with `-- `."""
+    if not _starts(lines, index + 1, "+++ "):
+        return False
+    return old <= 0 or ((old, new) != (1, 1) and _starts(lines, index + 2, "@@"))
+
+
+def _starts(lines: list[str], index: int, prefix: str) -> bool:
+    return index < len(lines) and lines[index].lstrip(" \t").startswith(prefix)
+
+
+def _counts(line: str) -> tuple[int, int] | None:
+    match = _HUNK.match(line)
+    return (int(match[1] or 1), int(match[2] or 1)) if match else None
+
+
+def _git_names(names: str) -> tuple[str, str]:
+    """Split `a/x b/x`. Names may hold spaces, but differ only where later lines repeat them."""
+    middle = len(names) // 2
+    old, new = _path(names[:middle]), _path(names[middle + 1 :])
+    if old != new:
+        old, _, new = names.partition(" b/")
+        return _path(old), new
+    return old, new
+
+
+def _path(name: str) -> str:
+    name = name.partition("\t")[0].strip()
+    if stamp := _TIMESTAMP.search(name):
+        name = name[: stamp.start()].rstrip()
+    name = _unquoted(name)
+    return (name[2:] if name.startswith(("a/", "b/")) else name).removeprefix("./")
+
+
+def _unquoted(name: str) -> str:
+    if not (match := _QUOTED.match(name)):
+        return name
+    escaped = match[1].encode("utf-8", "replace")
+    return codecs.decode(escaped, "unicode_escape").encode("latin-1").decode("utf-8", "replace")
+
+
+def corruption(diff: str) -> str | None:
+    """Why `git apply` refuses this diff on any tree, or `None` if that is not certain."""
+    *lines, unended = diff.split("\n")
+    whole = len(lines)
+    lines += [unended, "", ""]
+    index, found = 0, False
+    while index < whole:
+        line, start = lines[index], index
+        index += 1
+        if line.startswith("diff --git ") and lines[index].startswith(_GIT_HEADERS):
+            while index < whole and lines[index].startswith(_GIT_HEADERS):
+                index += 1
+            if lines[index].startswith("GIT binary patch"):
+                return None  # Git may stop reading here, and apply what came before.
+        elif line[:4] == "--- " and lines[index][:4] == "+++ " and lines[index + 1][:4] == "@@ -":
+            index += 1
+        elif _counts(line):
+            return f"the hunk at line {index} follows no file header, or a miscounted hunk"
+        else:
+            continue
+        found = True
+        while lines[index].startswith("@@ -") and (index < whole or len(unended) > 4):
+            end = _hunk_end(lines, index, whole, lines[start : min(index, start + 2)])
+            if isinstance(end, str):
+                return end
+            index = end
+    if found:
+        return None
+    return "it holds no diff" if diff.strip() else "it is empty"
+
+
+def _hunk_end(lines: list[str], start: int, whole: int, header: list[str]) -> int | str:
+    """The index after a hunk, or what is wrong with it. `whole` lines end in a newline."""
+    hunk = f"the hunk at line {start + 1}"
+    if not (counts := _counts(lines[start])):
+        return f"{hunk} has a malformed header"
+    old, new = counts
+    if old and header[-1].startswith("new file mode "):
+        return f"{hunk} expects old lines in a new file"
+    index, changed = start + 1, False
+    while old > 0 or new > 0:
+        if index == whole and lines[index]:
+            return "its last line has no newline"
+        if index >= whole or lines[index].startswith(("@@ ", "diff ")):
+            return f"{hunk} has fewer lines than its header counts"
+        sign = lines[index][:1] or " "
+        if sign not in "+- " and not lines[index].startswith("\\ "):
+            return f"line {index + 1} is inside a hunk and is no diff line"
+        old -= sign in "- "
+        new -= sign in "+ "
+        changed |= sign in "+-"
+        index += 1
+    if old or new:
+        return f"{hunk} has other lines than its header counts"
+    if not changed:
+        return f"{hunk} changes nothing"
+    return index + lines[index].startswith("\\ ")
