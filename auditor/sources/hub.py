@@ -1,0 +1,160 @@
+"""Download one split of a data set from the Hugging Face Hub, at one commit."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from auditor.errors import InputError, UnavailableError
+
+ALIASES = {"verified": "SWE-bench/SWE-bench_Verified", "lite": "SWE-bench/SWE-bench_Lite"}
+
+_SPEC = re.compile(
+    r"(?P<id>\w[\w.-]*(?:/\w[\w.-]*)?)"
+    r"(?::(?P<split>\w[\w.-]*))?(?:@(?P<revision>[\w./-]+))?(?::(?P<last>\w[\w.-]*))?",
+    re.ASCII,
+)
+_FORMATS = (".parquet", ".jsonl", ".ndjson", ".json", ".csv", ".tsv")
+_FILE_SUFFIXES = (*_FORMATS, ".gz", ".bz2", ".xz", ".zst", ".zip", ".txt", ".xlsx", ".arrow")
+_SHARD = re.compile(r"-\d+(?:-of-\d+)?(?:-[0-9a-f]+)?$")
+_TIMEOUT_SECONDS = 30
+
+
+class Dataset(NamedTuple):
+    id: str
+    split: str = "test"
+    revision: str | None = None
+
+    @property
+    def origin(self) -> str:
+        return self.id if self.split == "test" else f"{self.id}:{self.split}"
+
+
+def dataset_named(spec: str) -> Dataset | None:
+    """None when `spec` could be a mistyped path, so that a typo never reaches the network."""
+    match = _SPEC.fullmatch(spec.removeprefix("hf:"))
+    if match is None or (match["split"] and match["last"]):
+        return None
+    name = match["id"]
+    if name.lower() in ALIASES:
+        name = ALIASES[name.lower()]
+    elif "/" not in name or (not spec.startswith("hf:") and _looks_like_a_path(name)):
+        return None
+    return Dataset(name, match["split"] or match["last"] or "test", match["revision"])
+
+
+def _looks_like_a_path(name: str) -> bool:
+    # A suffix that merely starts like a known one, as in `tasks.jsonll`, is a typo too.
+    suffixes = Path(name.lower()).suffixes
+    known = any(suffix.startswith(_FILE_SUFFIXES) for suffix in suffixes)
+    return known or os.path.exists(name.partition("/")[0])
+
+
+def download(dataset: Dataset) -> tuple[str, dict[str, Path]]:
+    """The commit, and the split's files in order, by their names in the repository."""
+    from huggingface_hub import HfApi
+
+    api = HfApi(endpoint=os.environ.get("HF_ENDPOINT", "").rstrip("/") or None)
+    with _explained(dataset):
+        info = api.dataset_info(dataset.id, revision=dataset.revision, timeout=_TIMEOUT_SECONDS)
+        if not info.sha:
+            raise ValueError("the answer names no commit")
+    names = sorted(sibling.rfilename for sibling in info.siblings or ())
+    configs = info.card_data.get("configs") if info.card_data else None
+    splits = _declared_splits(configs, names, dataset) or _implied_splits(names)
+    if not splits.get(dataset.split):
+        offered = ", ".join(sorted(split for split in splits if splits[split])) or "none"
+        raise InputError(
+            f"{dataset.id} has no split named {dataset.split!r} in a format that can be read.",
+            f"Choose one as {dataset.id}:SPLIT. It has: {offered}.",
+        )
+    with _explained(dataset):
+        # A branch can move between two files. The commit cannot.
+        return info.sha, {
+            name: Path(
+                api.hf_hub_download(dataset.id, name, repo_type="dataset", revision=info.sha)
+            )
+            for name in splits[dataset.split]
+        }
+
+
+def _declared_splits(configs: Any, names: list[str], dataset: Dataset) -> dict[str, list[str]]:
+    """The splits that the data set's card gives for its default configuration."""
+    configs = [item for item in _listed(configs) if isinstance(item, Mapping)]
+    defaults = [item for item in configs if item.get("default")]
+    defaults += [item for item in configs if item.get("config_name") == "default"]
+    if len(configs) > 1 and not defaults:
+        raise InputError(
+            f"{dataset.id} has several configurations, and none is the default.",
+            "Download the file that you want, and give its path.",
+        )
+    splits: dict[str, list[str]] = {}
+    for config in (defaults or configs)[:1]:
+        for entry in _listed(config.get("data_files")):
+            # The Hub calls a bare list of files `train`.
+            entry = entry if isinstance(entry, Mapping) else {"split": "train", "path": entry}
+            files = splits.setdefault(str(entry.get("split")), [])
+            for pattern in _listed(entry.get("path")):
+                glob = f"{config.get('data_dir') or ''}/{pattern}".lstrip("./")
+                files += [name for name in names if _format(name) and _matches(name, glob)]
+    return splits
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _matches(name: str, glob: str) -> bool:
+    """As in a shell, `*` stays inside one folder and `**` does not."""
+    if "**" in glob:
+        return fnmatch.fnmatchcase(name, glob.replace("**/", "*"))
+    return name.count("/") == glob.count("/") and fnmatch.fnmatchcase(name, glob)
+
+
+def _format(name: str) -> str | None:
+    return next((suffix for suffix in _FORMATS if name.removesuffix(".gz").endswith(suffix)), None)
+
+
+def _implied_splits(names: list[str]) -> dict[str, list[str]]:
+    """With no card: `test.jsonl`, `data/test-00000-of-00002.parquet` or `test/0000.parquet`."""
+    splits: dict[str, list[str]] = {}
+    for suffix in reversed(_FORMATS):  # Where a split comes in several formats, the first wins.
+        found: dict[str, list[str]] = {}
+        for name in names:
+            if _format(name) == suffix:
+                folder, _, stem = name.removesuffix(".gz").removesuffix(suffix).rpartition("/")
+                split = folder.rpartition("/")[2] if stem.isdigit() else _SHARD.sub("", stem)
+                found.setdefault(split, []).append(name)
+        splits |= found
+    return splits
+
+
+@contextmanager
+def _explained(dataset: Dataset) -> Iterator[None]:
+    from huggingface_hub import errors
+
+    try:
+        yield
+    except errors.GatedRepoError as error:
+        raise InputError(
+            f"{dataset.id} is gated.", "Accept its terms on the Hugging Face Hub, and set HF_TOKEN."
+        ) from error
+    except errors.RevisionNotFoundError as error:
+        raise InputError(
+            f"{dataset.id} has no revision {dataset.revision!r}.", "Give a commit, tag or branch."
+        ) from error
+    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
+        raise InputError(
+            f"{dataset.id} is neither a file nor a data set on the Hugging Face Hub.",
+            "Check the spelling. For a private data set, set HF_TOKEN.",
+        ) from error
+    except Exception as error:
+        # The library's HTTP client, and so the errors that it lets through, varies by release.
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise UnavailableError(
+            f"{dataset.id} could not be downloaded from the Hugging Face Hub: {cause}",
+            "Check the network and HF_ENDPOINT, or give the path of a task file.",
+        ) from error

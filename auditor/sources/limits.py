@@ -1,0 +1,123 @@
+"""The most that is ever read, and the two bounded reads that every source shares."""
+
+import codecs
+import json
+import os
+import stat
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from auditor.errors import InputError
+
+LARGEST_FILE = 512 * 2**20
+"""Bytes in one log, one JSON document, or one row of a file that is streamed."""
+LARGEST_ARCHIVE = 32 * 2**30
+"""Bytes in one archive, or one task or prediction file, once it is unpacked."""
+MOST_MEMBERS = 2_000_000
+"""Files and folders in one archive."""
+DEEPEST_PATH = 64
+"""Parts in the name of an archive's member."""
+DEEPEST_JSON = 200
+"""Arrays and objects inside one another."""
+LARGEST_LITERAL = 4 * 2**20
+"""Characters given to Python's own parser, which needs some hundred times as much memory."""
+
+
+def spelled(size: int) -> str:
+    """A limit as the docs state it, such as `512 MiB`."""
+    for unit, shift in (("GiB", 30), ("MiB", 20), ("KiB", 10)):
+        if size >> shift:
+            return f"{size / 2**shift:g} {unit}"
+    return f"{size} bytes"
+
+
+def too_large(where: str) -> InputError:
+    return InputError(
+        f"{where} is larger than {spelled(LARGEST_FILE)}, the most that is read in one piece.",
+        "Check that it is the right file. Larger tables can be given as JSON Lines or Parquet.",
+    )
+
+
+def too_deep(where: str) -> InputError:
+    return InputError(
+        f"{where} nests JSON more than {DEEPEST_JSON} levels deep.",
+        "Check that it is the right file.",
+    )
+
+
+def unreadable(name: str, error: OSError) -> InputError:
+    return InputError(
+        f"{name} cannot be read: {error.strerror or error}.", "Check the path and its permissions."
+    )
+
+
+def open_regular(path: Path) -> BinaryIO:
+    """Open a regular file. A pipe or a device could block, or never end, so it is refused."""
+    try:
+        if stat.S_ISREG(mode := path.stat().st_mode):
+            return path.open("rb")
+    except OSError as error:
+        raise unreadable(path.name, error) from error
+    kind = "a folder" if stat.S_ISDIR(mode) else "a pipe, a socket or a device"
+    raise InputError(f"{path.name or path} is {kind}, not a regular file.", "Give a saved file.")
+
+
+def read_bounded(path: Path) -> bytes:
+    """A whole file. Errors give its base name alone, so that they can be kept as evidence."""
+    with open_regular(path) as file:
+        try:
+            size = os.fstat(file.fileno()).st_size
+            if size > LARGEST_FILE:
+                raise too_large(path.name)
+            return file.read(size)
+        except OSError as error:
+            raise unreadable(path.name, error) from error
+
+
+def encoding_of(head: bytes) -> str:
+    """The codec for JSON or a table that starts with these bytes. It drops a byte order mark."""
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    # With no mark, UTF-16 shows in the zero half of each ASCII character.
+    zeros = [byte == 0 for byte in head[:4]]
+    if zeros == [False, True, False, True]:
+        return "utf-16-le"
+    if zeros == [True, False, True, False]:
+        return "utf-16-be"
+    return "utf-8-sig"
+
+
+def parse_json(data: bytes, where: str) -> Any:
+    """One JSON document, in UTF-8, UTF-16 or UTF-32."""
+    if len(data) > LARGEST_FILE:
+        raise too_large(where)
+    remedy = "Restore it from the original; it may have been cut short or edited."
+    try:
+        value = json.loads(data.decode(encoding_of(data), "surrogatepass"))
+    except RecursionError:
+        raise too_deep(where) from None
+    except UnicodeError as error:
+        raise InputError(f"{where} is not UTF-8 or UTF-16 text.", remedy) from error
+    except ValueError as error:
+        cause = error if data.strip() else "it is empty"
+        raise InputError(f"{where} is not valid JSON: {cause}.", remedy) from error
+    check_depth(value, where)
+    return value
+
+
+def check_depth(value: Any, where: str) -> None:
+    """The parser's own limit varies with the Python version and the stack. This one does not."""
+    level = [value] if isinstance(value, (dict, list)) else []
+    for _ in range(DEEPEST_JSON):
+        if not level:
+            return
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, (dict, list))
+        ]
+    if level:
+        raise too_deep(where)
