@@ -59,3 +59,5 @@ class Report:
     """The runner broke or was interrupted, even if it went on to print a summary."""
     contradictions: tuple[Contradiction, ...] = ()
     """Where the report disagrees with itself, by this runner's rules."""
+    start: Cite | None = None
+    """The runner's first line, which tells it from a runner that one of its tests started."""

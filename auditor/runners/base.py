@@ -1,10 +1,11 @@
 """What auditor needs to know about a test runner."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from auditor.evidence.report import Observation, Report
-from auditor.evidence.text import Stream
+from auditor.evidence.report import Contradiction, Observation, Report, Status
+from auditor.evidence.text import Cite, Stream
 
 
 def _no_other_names(observation: Observation) -> Iterable[str]:
@@ -30,3 +31,33 @@ class Runner:
     """False for debris in a list, such as `[100%]`."""
     covers: Callable[[str, str], bool] = _by_prefix
     """Whether a breakage's scope holds a listed name."""
+
+
+def mentions(stream: Stream, *phrases: str) -> bool:
+    """A quick test, before any line is parsed, of whether a stream could be a runner's."""
+    text = "\n".join(stream.lines)
+    return any(phrase in text for phrase in phrases)
+
+
+def combine(reports: Sequence[Report]) -> Report | None:
+    """One report for several runs of one runner. It has a summary only if each of them has."""
+    if len(reports) < 2:
+        return reports[0] if reports else None
+    totals: Counter[Status] = Counter()
+    for report in reports:
+        totals.update(report.totals or {})
+    finished = all(report.summary for report in reports)
+    return Report(
+        runner=reports[0].runner,
+        observations=tuple(item for report in reports for item in report.observations),
+        breakages=tuple(item for report in reports for item in report.breakages),
+        totals=dict(totals) if finished and totals else None,
+        summary=reports[-1].summary if finished else None,
+        crash=next((report.crash for report in reports if report.crash), None),
+        contradictions=tuple(item for report in reports for item in report.contradictions),
+        start=reports[0].start,
+    )
+
+
+def totals_disagree(detail: str, summary: Cite, named: Sequence[Observation]) -> Contradiction:
+    return Contradiction("totals_disagree", detail, (*(item.cite for item in named[:3]), summary))

@@ -1,0 +1,133 @@
+"""Matches the names in a task's lists to what the runner reported."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+from auditor.evidence.report import Breakage, Observation, Report, Status
+from auditor.runners import RUNNERS
+from auditor.runners.base import Runner
+
+# A skip comes last: a name takes the worst status of the tests that ran.
+_RANK = {Status.FAILED: 0, Status.ERROR: 1, Status.PASSED: 2, Status.SKIPPED: 3}
+_MOST_NEAR = 3
+_MOST_COMPARED = 10
+_LONGEST_COMPARED = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Matching:
+    observed: Mapping[str, Observation]
+    """For each listed name that matched, the observation that gives its status."""
+    broken: Mapping[str, Breakage]
+    """Listed names with no status, whose module or class could not be set up."""
+    debris: tuple[str, ...]
+    """Listed names with no status that cannot be a test of this runner."""
+    unlisted: tuple[Observation, ...]
+    """The final status of every test that no listed name matched."""
+    conflicts: tuple[tuple[Observation, Observation], ...]
+    """The PASSED and the FAILED observation of each test that has both."""
+
+
+def match(listed: Iterable[str], report: Report) -> Matching:
+    """A name is tried as a full name, then as an alias, and last as a lossy parser's name."""
+    runner = RUNNERS.get(report.runner) or Runner(report.runner, lambda streams: None)
+    final, conflicts = _final_statuses(report)
+    observed: dict[str, Observation] = {}
+    claimed: set[str] = set()
+    missing = []
+    for name in dict.fromkeys(listed):
+        if name in final:
+            observed[name] = final[name]
+            claimed.add(name)
+        else:
+            missing.append(name)
+    for names_of in (_aliases, runner.lossy_names):
+        for name, tests in _known_as(missing, report, names_of).items():
+            observed[name] = min((final[test] for test in tests), key=_rank)
+            claimed.update(tests)
+        missing = [name for name in missing if name not in observed]
+    debris = dict.fromkeys(name for name in missing if not runner.could_name_a_test(name))
+    breakages = {breakage.scope: breakage for breakage in report.breakages}.values()
+    broken = {
+        name: breakage
+        for name in missing
+        if name not in debris and (breakage := _covering(name, breakages, runner))
+    }
+    unlisted = tuple(item for name, item in final.items() if name not in claimed)
+    return Matching(observed, broken, tuple(debris), unlisted, conflicts)
+
+
+def _rank(observation: Observation) -> int:
+    return _RANK[observation.status]
+
+
+def _aliases(observation: Observation) -> Iterable[str]:
+    return observation.aliases
+
+
+def _final_statuses(
+    report: Report,
+) -> tuple[dict[str, Observation], tuple[tuple[Observation, Observation], ...]]:
+    """Each test's worst observation, so that nothing printed later can undo a failure."""
+    final: dict[str, Observation] = {}
+    repeated: set[str] = set()
+    for item in report.observations:
+        earlier = final.setdefault(item.name, item)
+        if earlier is not item:
+            repeated.add(item.name)
+            final[item.name] = min(earlier, item, key=_rank)
+    failed = {name for name in repeated if final[name].status is Status.FAILED}
+    passes = {
+        item.name: item
+        for item in (report.observations if failed else ())
+        if item.name in failed and item.status is Status.PASSED
+    }
+    return final, tuple((item, final[name]) for name, item in passes.items())
+
+
+def _known_as(
+    names: list[str], report: Report, names_of: Callable[[Observation], Iterable[str]]
+) -> dict[str, list[str]]:
+    """For each of these names, the full names of the tests that go by it."""
+    wanted = set(names)
+    found: dict[str, list[str]] = {}
+    for item in report.observations if wanted else ():
+        for name in names_of(item):
+            if name in wanted:
+                found.setdefault(name, []).append(item.name)
+    return found
+
+
+def _covering(name: str, breakages: Iterable[Breakage], runner: Runner) -> Breakage | None:
+    return next((one for one in breakages if not one.scope or runner.covers(one.scope, name)), None)
+
+
+def near_matches(name: str, report: Report) -> list[str]:
+    """A few reported names that differ only slightly from a listed one that has no status."""
+    import difflib
+    import heapq
+
+    def ends(text: str) -> str:
+        half = _LONGEST_COMPARED // 2
+        return text if len(text) <= _LONGEST_COMPARED else text[:half] + text[-half:]
+
+    def triples(text: str) -> set[str]:
+        return {text[at : at + 3] for at in range(len(text))}
+
+    def likeness(other: str) -> float:
+        return difflib.SequenceMatcher(None, wanted, ends(other), autojunk=False).ratio()
+
+    wanted = ends(name)
+    pieces = triples(wanted)
+    reported = {other for item in report.observations for other in (item.name, *item.aliases)}
+    # difflib is quadratic, so it sees only the likeliest names, and only their ends.
+    likeliest = heapq.nsmallest(
+        _MOST_COMPARED, reported - {name}, key=lambda x: (len(pieces ^ triples(ends(x))), x)
+    )
+    scored = [(likeness(other), other) for other in likeliest]
+    close = [
+        (-score, other)
+        for score, other in scored
+        if score >= 0.85 or other.strip().casefold() == name.strip().casefold()
+    ]
+    return [other for _, other in sorted(close)[:_MOST_NEAR]]
