@@ -106,6 +106,12 @@ def _from_worker(text: str, cite: Cite) -> Observation | None:
     return observe(rest.partition(" <- ")[0].rstrip(), word, "", cite) if word else None
 
 
+def _begins_test(line: str) -> bool:
+    """A path may hold spaces, but then only a status tells it from a sentence about a test."""
+    path = _ID.match(line, 0, 500)
+    return path is not None and (" " not in path[0] or _ENDING.search(line, path.end()) is not None)
+
+
 def verbose(stream: Stream, session: Session) -> tuple[list[Observation], set[str]]:
     """The statuses that `-v` printed, and the name of every test that it began."""
     found: list[Observation] = []
@@ -118,13 +124,13 @@ def verbose(stream: Stream, session: Session) -> tuple[list[Observation], set[st
             if item := _from_worker(worker[1], stream.cite(index)):
                 found.append(item)
             continue
-        if "::" in line and _ID.match(line, 0, 500):
+        if "::" in line and _begins_test(line):
             waiting, rest = _split(_without_meter(line), " ")
             answered = False
             begun.add(waiting.replace("::()::", "::"))
         elif waiting:
             rest = _without_meter(line)
-        elif session.collected is not None and _FILE.match(line, 0, 500):
+        elif index > session.collected_at and _FILE.match(line, 0, 500):
             break  # One line for each file: any name further on is a test's own output.
         else:
             continue

@@ -19,7 +19,7 @@ _FOOTER = re.compile(
 _OUTCOMES = ("passed", "failed", "skipped", "xfailed", "xpassed", "error")
 _COLLECTED = re.compile(r"collected (\d{1,9}) items?|workers? \[(\d{1,9}) item|gw0 \[(\d{1,9})\]")
 _DESELECTED = re.compile(r" / (\d{1,9}) deselected")
-_PERCENT = re.compile(r"(?:[.,FEsxXRu-]+|\S+::.* [A-Z]{5,7}) +\[ {0,2}\d{1,3}%\]")
+_PERCENT = re.compile(r"(?:[.,FEsxXRu-]+|[^\s:]+::.* [A-Z]{5,7}) +\[ {0,2}\d{1,3}%\]")
 _LETTERS = re.compile(r"(?:\S+\.\w+ )?([.,FEsxXRu-]+)(?: +\[[ \d%/]+\])?")
 _MARKS = frozenset("=-_!IE0123456789n")
 
@@ -45,6 +45,7 @@ class Session:
     footer: int | None = None
     counts: dict[str, int] = field(default_factory=dict)
     collected: int | None = None
+    collected_at: int = 0
     crash: int | None = None
     stopped: bool = False
     """It gave up early and in good order: `-x`, or an error in collection."""
@@ -136,6 +137,7 @@ class _Scanner:
                 deselected = _DESELECTED.search(line)
                 found = int(match[1] or match[2] or match[3])
                 session.collected = found - (int(deselected[1]) if deselected else 0)
+                session.collected_at = index
 
     def _structure(self, index: int, line: str) -> bool:
         """Act on a line that gives the report its shape. False for any other line."""

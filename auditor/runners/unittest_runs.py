@@ -105,7 +105,7 @@ def _block(stream: Stream, index: int) -> Block | None:
 
 
 def _progress(run: Run, stream: Stream, index: int) -> int:
-    """Read one line of `-v` output, and the next if it is a docstring. Returns the last one read."""
+    """Read a line of `-v` output, and the next if it is a docstring. Returns the last one read."""
     line, at = stream.lines[index], 0
     if line.startswith("  ") and run.tests and line.startswith(run.tests[-1].name, 2):
         _listen(run.tests[-1], line, index)  # A subtest, from Python 3.11.
