@@ -11,6 +11,7 @@ from auditor.sources.fields import ID_FIELDS, Row, folded
 
 _DELIMITERS = ",\t;|"
 _LINES_ABOVE_HEADER = 20
+_TOTALS = ("total", "totals", "grand total")
 _QUOTING = "Quote each cell that holds a separator, a quote or a line break, or use JSON Lines."
 
 
@@ -27,6 +28,7 @@ def delimited_rows(from_start: Callable[[], Iterator[Line]], name: str) -> Itera
     records = _records(itertools.islice(from_start(), skipped, None), delimiter, name)
     _, header = next(records)
     needed = max(index for index, title in enumerate(header, 1) if title.strip())
+    row = None
     for where, cells in records:
         if cells == header:  # Two files were joined end to end.
             continue
@@ -34,7 +36,11 @@ def delimited_rows(from_start: Callable[[], Iterator[Line]], name: str) -> Itera
             raise InputError(
                 f"{where} has {len(cells)} cells, and the header has {len(header)}.", _QUOTING
             )
-        yield Row(zip(header, cells, strict=False), where, all_crlf=all_crlf)
+        row = Row(zip(header, cells, strict=False), where, all_crlf=all_crlf)
+        yield row
+    # Among predictions, a spreadsheet's totals would pass for one more empty patch.
+    if row is not None and row.id().rstrip(":").lower() in _TOTALS:
+        raise InputError(f"{row.where} is a row of totals, not a task.", "Delete that row.")
 
 
 def _find_header(lines: Iterator[Line], name: str) -> tuple[int, str]:
@@ -48,7 +54,8 @@ def _find_header(lines: Iterator[Line], name: str) -> tuple[int, str]:
                 return index, mark
     raise InputError(
         f"{name} is not JSON or Parquet, nor a table with an instance_id column.",
-        "Check that it is the right file. A CSV or TSV file needs a header that names its columns.",
+        "Start JSON with { or [, under no comment or title. Give a table a header that names its"
+        " columns.",
     )
 
 

@@ -15,6 +15,7 @@ ID_FIELDS = ("instance_id", "task_id", "id")
 
 _NO_VALUE = ("", "null", "none", "nan", "n/a", "na")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[, \xa0\u202f]\d{3})+(?:\.\d+)?")
+_POINT_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _DECIMAL_COMMA = re.compile(r"\d+,\d+")
 
 
@@ -99,7 +100,10 @@ class Row:
         if value is None:
             return None
         if isinstance(value, list | tuple | set) and all(isinstance(item, str) for item in value):
-            return tuple(map(wellformed, sorted(value) if isinstance(value, set) else value))
+            items = tuple(sorted(value) if isinstance(value, set) else value)
+            # One check of the whole list spares a call for each of its thousands of names.
+            joined = "".join(items)
+            return items if wellformed(joined) == joined else tuple(map(wellformed, items))
         raise self.refusal(
             name, f"is {_shown(value)}, not a list of strings", 'Write it as ["a", "b"].'
         )
@@ -117,6 +121,8 @@ class Row:
         try:
             number = float(text)
         except ValueError:
+            number = math.nan
+        if whole and _POINT_GROUPED.fullmatch(text):  # 12.000 is twelve, or twelve thousand.
             number = math.nan
         if 0 <= number < 2**53 and (number.is_integer() or not whole):
             return number

@@ -73,6 +73,8 @@ def _text_rows(stream: IO[bytes], encoding: str, name: str) -> Iterator[Row]:
         first = next(lines, None)
         if first is None:
             raise InputError(f"{name} is empty.", "Check that it is the right file.")
+        if first.text.startswith("```"):
+            raise InputError(f"{name} is in a Markdown code fence.", "Delete the ``` lines.")
         if first.text.lstrip().startswith(("{", "[")):
             yield from _json_rows(itertools.chain([first], lines), name)
         else:
