@@ -7,12 +7,14 @@ follows the grammar of `git apply`.
 
 import codecs
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 _HUNK = re.compile(r"@@ -[0-9]+(?:,0*([0-9]{1,20}))? \+[0-9]+(?:,0*([0-9]{1,20}))? @@")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])*+)"')
 _TIMESTAMP = re.compile(r" [0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:")
+_BINARY = "GIT binary patch"
 _MOVES = ("rename from ", "rename to ", "rename old ", "rename new ", "copy from ", "copy to ")
 _METADATA = ("old mode ", "new mode ", "new file mode ", "deleted file mode ", *_MOVES)
 _GIT_HEADERS = ("--- ", "+++ ", "index ", "similarity index ", "dissimilarity index ", *_METADATA)
@@ -39,6 +41,8 @@ class FileChange(NamedTuple):
     hunks: tuple[Hunk, ...] = ()
     header: tuple[int, str] = (1, "")
     """The first line of the file's header, with its line number."""
+    binary: bool = False
+    """Its content is in git's binary encoding, and so is not described."""
 
 
 @dataclass(slots=True)
@@ -48,9 +52,13 @@ class _Draft:
     new: str = ""
     created: bool = False
     deleted: bool = False
+    moved: bool = False
+    binary: bool = False
     hunks: list[Hunk] = field(default_factory=list)
 
     def read_header(self, line: str) -> None:
+        self.moved |= line.startswith(_MOVES)
+        self.binary |= line.startswith(_BINARY)
         if line.startswith(("--- /dev/null", "new file mode ", "copy from ")):
             self.created = True
         elif line.startswith(("+++ /dev/null", "deleted file mode ")):
@@ -64,11 +72,23 @@ class _Draft:
         elif line.startswith(_MOVES):
             self.new = _unquoted(line.split(" ", 2)[2])
 
-    def finish(self) -> FileChange:
-        path = (self.old or self.new) if self.deleted else (self.new or self.old)
-        old = None if self.created else self.old or path
-        added, removed = self._signed("+"), self._signed("-")
-        return FileChange(path, old, self.deleted, added, removed, tuple(self.hunks), self.header)
+    def finish(self) -> Iterator[FileChange]:
+        added, removed, hunks = self._signed("+"), self._signed("-"), tuple(self.hunks)
+        for path in self._paths():
+            old = None if self.created else self.old if self.moved else path
+            yield FileChange(
+                path, old, self.deleted, added, removed, hunks, self.header, self.binary
+            )
+
+    def _paths(self) -> list[str]:
+        old, new = self.old or self.new, self.new or self.old
+        if self.deleted or self.moved or self.created:
+            return [old if self.deleted else new]
+        if old == new or old.endswith((".orig", ".bak", "~")):
+            return [new]
+        if (inner := new.partition("/")[2]) and inner == old.partition("/")[2]:
+            return [inner]
+        return [new, old]  # `patch` takes whichever of the two exists.
 
     def _signed(self, sign: str) -> tuple[tuple[int, str], ...]:
         return tuple(
@@ -95,6 +115,7 @@ def changes(diff: str) -> list[FileChange]:
         elif line.startswith("@@") and drafts:
             hunk = _hunk(lines, index, indent)
             drafts[-1].hunks.append(hunk)
+            drafts[-1].created |= line.startswith("@@ -0,0 ") and drafts[-1].header[1][0] != "d"
             index += len(hunk.lines)
             named = True
         elif line.startswith(("--- ", "+++ ")):
@@ -102,12 +123,13 @@ def changes(diff: str) -> list[FileChange]:
                 drafts.append(_Draft((index, line)))
             drafts[-1].read_header(line)
             named = line[0] == "+"
-        elif drafts and not named and line.startswith(_METADATA):
+        elif drafts and not named and line.startswith((*_METADATA, _BINARY)):
             drafts[-1].read_header(line)
     return [
-        draft.finish()
+        change
         for draft in drafts
         if (draft.old or draft.new) and (draft.hunks or draft.header[1].startswith("diff"))
+        for change in draft.finish()
     ]
 
 
@@ -173,7 +195,8 @@ def _path(name: str) -> str:
     if stamp := _TIMESTAMP.search(name):
         name = name[: stamp.start()].rstrip()
     name = _unquoted(name)
-    return (name[2:] if name.startswith(("a/", "b/")) else name).removeprefix("./")
+    parts = (name[2:] if name.startswith(("a/", "b/")) else name).split("/")
+    return "/".join(part for part in parts if part not in ("", "."))
 
 
 def _unquoted(name: str) -> str:
@@ -195,7 +218,7 @@ def corruption(diff: str) -> str | None:
         if line.startswith("diff --git ") and lines[index].startswith(_GIT_HEADERS):
             while index < whole and lines[index].startswith(_GIT_HEADERS):
                 index += 1
-            if lines[index].startswith("GIT binary patch"):
+            if lines[index].startswith(_BINARY):
                 return None  # Git may stop reading here, and apply what came before.
         elif line[:4] == "--- " and lines[index][:4] == "+++ " and lines[index + 1][:4] == "@@ -":
             index += 1
