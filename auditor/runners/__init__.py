@@ -30,8 +30,8 @@ def read_output(streams: Sequence[Stream]) -> Report | None:
     spans = [_span(report, streams) for report in reports]
     outermost = [
         report
-        for report, (start, _) in zip(reports, spans, strict=True)
-        if not any(begin < start < end for begin, end in spans)
+        for report, (start, stop) in zip(reports, spans, strict=True)
+        if not any(begin < start < end or (begin == start and stop < end) for begin, end in spans)
     ]
     return max(outermost, key=lambda report: len(report.observations))
 

@@ -82,8 +82,8 @@ def _report(stream: Stream, session: Session) -> Report:
 
 
 def _named(stream: Stream, session: Session) -> tuple[list[Observation], set[str]]:
-    """The short summary decides each outcome that it lists in full. `-v` supplies the others."""
-    listed = list(short_summary(stream, session))
+    """The short summary decides each outcome that it lists. `-v` supplies the others."""
+    listed = _without_quotations(stream, session, list(short_summary(stream, session)))
     have = Counter(map(_kind, listed))
     lacking = {kind for kind in (*_COUNTED_AS.values(), "failed") if not have[kind]}
     if session.footer is not None:
@@ -101,6 +101,29 @@ def _named(stream: Stream, session: Session) -> tuple[list[Observation], set[str
         failed = {item.name for item in listed if item.status is Status.FAILED}
         shown = [item for item in shown if item.name not in failed]
     return shown + listed, begun if "passed" in lacking else set()
+
+
+def _without_quotations(
+    stream: Stream, session: Session, listed: list[Observation]
+) -> list[Observation]:
+    """Under `-vv` or in CI a failure's message runs over many lines, and may say PASSED itself."""
+    messages = (
+        at
+        for at, item in enumerate(listed)
+        if item.status in (Status.FAILED, Status.ERROR) and f"{item.name} - " in item.cite.text
+    )
+    first = next(messages, len(listed))
+    doubted = {_kind(item) for item in listed[first:] if item.status is Status.PASSED}
+    if not doubted:
+        return listed
+    have = Counter(map(_kind, listed))
+    shown = {_kind(item) for item in verbose(stream, session)[0]}
+    quoted = {
+        kind
+        for kind in doubted
+        if have[kind] != session.counts.get(kind) or (kind == "passed" and kind in shown)
+    }
+    return listed[:first] + [item for item in listed[first:] if _kind(item) not in quoted]
 
 
 def _from_tracebacks(
@@ -206,7 +229,7 @@ def _contradictions(
 def lossy_names(observation: Observation) -> Iterator[str]:
     """Each way in which the parsers behind the public lists are known to have mangled an id."""
     name = observation.name
-    if "[" not in name and " " not in name:
+    if "::" not in name or ("[" not in name and " " not in name):
         return
     words = name.split() or [name]
     yield words[0]

@@ -27,6 +27,7 @@ _WORKER = re.compile(r"\[gw\d+\] (?:\[[ \d%/]+\] )?(.*)")
 _SUBTEST = re.compile(r"(?:^|[\])] )(SUBFAIL(?:ED)?)\b")
 _ID = re.compile(r"[^\s:]+(?: [^\s:]+){0,4}\.\w{1,12}::")
 _FILE = re.compile(r"[^\s:]+\.\w+(?: |$)")
+_NOT_RUN = re.compile(r"\[NOTRUN\]|^\[[NOTRU]{0,6}\.\.\.")  # -v cuts a reason to fit the line.
 _MOST_TRIES = 20
 
 
@@ -37,7 +38,8 @@ def title_of(name: str) -> str:
 
 
 def observe(name: str, word: str, note: str, cite: Cite) -> Observation:
-    status = Status.SKIPPED if word.upper() == "XFAIL" and "[NOTRUN]" in note else _STATUS[word]
+    not_run = word.upper() == "XFAIL" and _NOT_RUN.search(note)
+    status = Status.SKIPPED if not_run else _STATUS[word]
     if "::()::" in name:  # pytest 3 names the instance in its summary, but not under -v
         plain = name.replace("::()::", "::")
         return Observation(plain, status, word, cite, word == "ERROR", (name,))
@@ -58,10 +60,16 @@ def _split(text: str, separator: str, titles: Container[str] = ()) -> tuple[str,
                 ends.append(end + 1)
         if text.endswith("]") or not ends:
             ends.append(len(text))
+        ends.sort(key=lambda at: _doubts(text, at))
         titled = (at for at in ends if title_of(text[:at]) in titles)
-        balanced = (at for at in ends if text.count("[", 0, at) == text.count("]", 0, at))
-        end = next(titled, 0) or next(balanced, ends[0])
+        end = next(titled, ends[0])
     return text[:end], text[end + len(separator) :]
+
+
+def _doubts(text: str, end: int) -> tuple[bool, bool]:
+    """What speaks against an id that ends here: unpaired brackets, and more of them to come."""
+    goes_on = text.startswith((" - [", " - ]"), end) and not text.startswith(" - [XPASS", end)
+    return text.count("[", 0, end) != text.count("]", 0, end), goes_on
 
 
 def _failed_subtest(text: str) -> tuple[str, str] | None:
@@ -87,8 +95,12 @@ def short_summary(stream: Stream, session: Session) -> Iterator[Observation]:
             word, rest = _failed_subtest(lines[index]) or ("", "")
         if not word or rest.startswith("["):  # Skips are folded by reason, with no id.
             continue
+        in_setup = rest.startswith("at setup of ")
+        rest = rest.removeprefix("at setup of ").removeprefix("at teardown of ")
         name, note = _split(rest, " " if word == "XPASS" else " - ", titles)
-        if word == "XFAIL" and index + 1 < len(lines) and lines[index + 1].startswith("  "):
+        if in_setup:
+            note = "[NOTRUN]"  # An xfail whose fixture raised never reached its body either.
+        elif word == "XFAIL" and index + 1 < len(lines) and lines[index + 1].startswith("  "):
             note += lines[index + 1]
         yield observe(name.rstrip(), word, note, stream.cite(index))
 

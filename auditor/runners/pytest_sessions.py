@@ -51,6 +51,9 @@ class Session:
     """It gave up early and in good order: `-x`, or an error in collection."""
     stage: _Stage = _Stage.PROGRESS
     section: str = ""
+    failing: bool = False
+    """Its tracebacks began with a failure or an error."""
+    captured: bool = False
 
 
 def outcomes(counts: dict[str, int]) -> int:
@@ -122,6 +125,8 @@ class _Scanner:
     def _starts_quietly(self, line: str) -> bool:
         if self.open and not (self.open[-1].quiet and self.open[-1].stage is _Stage.CAPTURED):
             return False
+        if line[0] in "+- ":
+            return False
         return line.endswith("%]") and len(line) < 1000 and _PERCENT.fullmatch(line) is not None
 
     def _begin(self, index: int, *, quiet: bool) -> None:
@@ -161,7 +166,7 @@ class _Scanner:
             session.stopped = True
         elif session.stage in (_Stage.DETAILS, _Stage.CAPTURED):
             if first == "-" and title.startswith("Captured "):
-                session.stage = _Stage.CAPTURED
+                session.stage, session.captured = _Stage.CAPTURED, True
             elif first == "_" and title.strip("_ "):
                 session.headings.append((session.section, title, index))
         return True
@@ -177,6 +182,8 @@ class _Scanner:
         if not self.open and not self._resume():
             self._begin(index, quiet=True)
         session = self.open[-1]
+        if not session.section:
+            session.failing = title in ("FAILURES", "ERRORS")
         session.section = title
         session.stage = _Stage.SHORT_SUMMARY if short else _Stage.DETAILS
         if short:
@@ -198,7 +205,7 @@ class _Scanner:
         elif (session := self.open[-1]).stage is not _Stage.PROGRESS and session.headings:
             # A test ran `pytest -q`, and what came last was that session's.
             session.short_summary.clear()
-            session.crash = None
+            session.crash, session.failing = None, False
             session.stage = _Stage.CAPTURED
         return True
 
@@ -212,7 +219,7 @@ class _Scanner:
             outer.crash = outer.crash or (session.crash if session.stopped else None)
             del self.open[1:]
             session = outer
-        elif session.stage is _Stage.CAPTURED and _too_good(session, counts):
+        elif session.captured and _too_good(session, counts):
             return
         session.footer, session.counts = index, counts
         self.open.pop()
@@ -241,4 +248,4 @@ def _too_good(session: Session, counts: dict[str, int]) -> bool:
     if any(word.endswith(("failed", "error")) and word != "xfailed" for word in counts):
         return False
     short = not session.stopped and outcomes(counts) < (session.collected or 0)
-    return short or session.section in ("FAILURES", "ERRORS")
+    return session.failing or (short and session.stage is _Stage.CAPTURED)

@@ -44,6 +44,8 @@ def _runs(stream: Stream) -> list[_Run]:
     runs: list[_Run] = []
     depth, path = 0, ""
     for index, line in enumerate(stream.lines):
+        if not path and line[:2] == "  ":
+            continue  # Tracebacks are most of a log.
         if _HEADER in line and line[0] not in "+- ":
             depth += 1
             if depth == 1:
@@ -97,7 +99,8 @@ def _word(said: list[tuple[str, int]]) -> tuple[str, int] | None:
         return said[0]  # What follows are tests that a decorator has renamed.
     text, index = said[-1]
     word = "ok" if text.endswith("ok") else text[-1:]
-    if word in ("s", "w", "K", "T") and text[-2:-1] != " ":
+    before = text[:-1] or (said[-2][0] if len(said) > 1 else "")  # A long reason wraps the line.
+    if word in ("s", "w", "K", "T") and not before.endswith(" "):
         return ("E", index) if text == "T" else None  # A skip has a reason; this one timed out.
     return (word, index) if word in _STATUS else None
 

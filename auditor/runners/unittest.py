@@ -143,7 +143,7 @@ def _contradictions(run: Run, named: list[Observation], summary: Cite) -> Iterat
     if not passes:
         return
     # Python 3.12.1 leaves skipped tests out of its count.
-    skipped = {item.name for item in named if item.status is Status.SKIPPED}
+    skipped = {test.name for test in run.tests if test.words and test.words[0][0] == "skipped"}
     tests = {*run.names, *(item.name for item in named)} - skipped
     begun = sum(not name.startswith(FIXTURES) for name in tests)
     bad = sum(item.status in (Status.FAILED, Status.ERROR) for item in named)

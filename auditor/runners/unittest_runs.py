@@ -9,6 +9,7 @@ _PLACE = re.compile(r" \(([\w.<>]+)\)(?: \.\.\.(?: |$)|$)")
 _PLAIN = re.compile(r"(\w+ \(\w+\.[\w.]+\)) \.\.\. ok")
 _HEAD = re.compile(r"\S+ \(\w+\.[\w.<>]+\)(?: \.\.\.|$)")
 _BLOCK = re.compile(r"(FAIL|ERROR|UNEXPECTED SUCCESS): (\S.{0,300}? \([^\s()]+\))(?: |$)")
+_DOTS = re.compile(r"[.sxuFE]+")
 _RAN = re.compile(r"Ran (\d{1,9}) tests? in [\d.]+s")
 _RESULT = re.compile(r"(?:OK|FAILED(?= )|NO TESTS RAN)(?: \(([a-z =,\d]{1,200})\))?")
 _WORDS = ("ok", "FAIL", "ERROR", "expected failure", "unexpected success")
@@ -61,17 +62,19 @@ def find_runs(stream: Stream) -> list[Run]:
     for index, line in enumerate(lines):
         if index <= skip or not line:
             continue
-        if line.startswith("Ran ") and (closing := _closing(stream, index)):
+        if line[0] == " " and run.blocks:  # Tracebacks are most of a log.
+            if line.endswith(_FIXTURE_FRAMES):
+                run.blocks[-1].in_fixture = True
+        elif line.startswith("Ran ") and (closing := _closing(stream, index)):
             ran, counts, skip = closing
             if not _drop_inner_run(run, ran, counts):
+                _drop_printed_names(run, stream, index)
                 run.ran, run.counts, run.end = ran, counts, skip
                 runs.append(run := Run())
         elif index and lines[index - 1].endswith(_BLOCK_BAR) and (block := _block(stream, index)):
             run.blocks.append(block)
         elif run.blocks:
-            if line.endswith(_FIXTURE_FRAMES):
-                run.blocks[-1].in_fixture = True
-            elif line.startswith("UNEXPECTED SUCCESS: ") and (block := _block(stream, index)):
+            if line.startswith("UNEXPECTED SUCCESS: ") and (block := _block(stream, index)):
                 run.blocks.append(block)
         elif plain := _PLAIN.fullmatch(line):
             _begin(run, Begun(plain[1], index, (), [("ok", index)]))
@@ -80,7 +83,18 @@ def find_runs(stream: Stream) -> list[Run]:
     return runs if run.tests or run.blocks else runs[:-1]
 
 
+def _drop_printed_names(run: Run, stream: Stream, closing: int) -> None:
+    """Under `-v` a blank line ends the progress. After dots, any name was a test's own output."""
+    before = (run.blocks[0].index if run.blocks else closing) - 2
+    if before >= 0 and _DOTS.fullmatch(stream.lines[before]):
+        run.tests.clear()
+        run.names.clear()
+
+
 def _begin(run: Run, test: Begun) -> None:
+    if run.tests and not run.tests[-1].words and run.tests[-1].name == test.name:
+        run.tests[-1] = test  # It printed its own name.
+        return
     run.tests.append(test)
     run.names[test.name] = run.names.get(test.name, 0) + 1
 
@@ -121,6 +135,8 @@ def _progress(run: Run, stream: Stream, index: int) -> int:
         if match[0][-1] != ")":
             if not method or not ("." in match[1] or test.name.startswith(FIXTURES)):
                 break
+            if "test" not in test.name.lower() and not line.endswith(_WORDS):
+                break  # Package managers write `name (version) ...` too.
             if line[0] == " " and not run.tests and "..." not in token:
                 break  # An echoed diff's context.
             if len(test.name) < (end := match.end(1) + 1) < 1000:
