@@ -16,10 +16,15 @@ Basis = Literal["observed", "declared", "unknown"]
 
 PREDICTION = "prediction.diff"
 """The file of a capture that holds the patch as submitted, whatever the format."""
+USAGE = "usage.json"
+"""The file of a capture that holds the tokens and cost that the predictions gave."""
 CONFLICT = "conflict.txt"
 """The file of a capture that describes a second record for the same cell."""
 UNREADABLE = "unreadable.txt"
 """The file of a capture that names, one to a line, files that exist and could not be read."""
+
+RATE_LIMITED = "rate_limited"
+"""The reason of a fault in the image phase that a registry's rate limit caused."""
 
 
 class CellKey(NamedTuple):
@@ -77,6 +82,11 @@ class Record:
     patch: bytes | None = None
     """The patch that was scored. `None` means unknown, never empty."""
     patch_file: str = "patch.diff"
+    submitted: bytes | None = None
+    """The patch in the predictions, where they were given."""
+    rival: tuple[Cite, ...] = ()
+    """Where a second, different record for the same cell is described."""
+    unreadable: tuple[Cite, ...] = ()
     said_empty: Cite | None = None
     """Where the harness says that the subject finished with an empty patch."""
     control: bool = False
@@ -93,6 +103,7 @@ class Record:
     """The harness has no lists of tests."""
     claimed: bool | None = None
     """Whether the original scorer called the cell resolved. It never decides a category."""
+    claim_cites: tuple[Cite, ...] = ()
     claimed_lists: tuple[frozenset[str], frozenset[str]] | None = None
     """The targets and guards that the original scorer graded against."""
     image: Binding = field(default_factory=Binding)

@@ -1,0 +1,123 @@
+"""Everything the rules ask about one cell, worked out once."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from auditor.evidence.record import PREDICTION, Fault, Finding, Phase, Record
+from auditor.evidence.report import Observation, Report, Status
+from auditor.evidence.task import Task
+from auditor.evidence.text import Cite
+from auditor.evidence.verdict import NOT_OBSERVED, Category, Suite
+from auditor.runners import read_output
+from auditor.verdict.integrity import inspect_patch
+from auditor.verdict.matching import match
+
+BAD = (Status.FAILED, Status.ERROR)
+_NO_REPORT = Report(runner="")
+
+
+class Decision(NamedTuple):
+    category: Category
+    reason: str
+    detail: str
+    cites: tuple[Cite, ...] = ()
+
+
+class Case:
+    def __init__(self, record: Record, task: Task, suite: Suite | None) -> None:
+        self.record = record
+        self.task = task
+        self.report = record.statuses or read_output(record.output) or _NO_REPORT
+        self.matching = match((*(task.targets or ()), *(task.guards or ())), self.report)
+
+        debris = frozenset(self.matching.debris)
+        self.observed = dict(self.matching.observed)
+        self.targets = [name for name in task.targets or () if name not in debris]
+        self.guards = [name for name in task.guards or () if name not in debris]
+        self.unlisted = list(self.matching.unlisted)
+        self.lists_known = task.targets is not None
+        if record.every_test_is_target and not self.lists_known:
+            self._make_every_test_a_target()
+
+        self.whole_suite = suite == "all" or (suite is None and task.guards is None)
+        self.integrity = self._inspect_patch()
+
+    def _make_every_test_a_target(self) -> None:
+        # With no list, a skip is the suite's own choice and not a target that went missing.
+        ran = [seen for seen in self.unlisted if seen.status is not Status.SKIPPED]
+        for seen in sorted(
+            ran, key=lambda seen: (seen.status is Status.FAILED, seen.status in BAD)
+        ):
+            self.observed[seen.name] = seen
+        self.targets = list(dict.fromkeys(seen.name for seen in ran))
+        self.unlisted = []
+
+    def _inspect_patch(self) -> tuple[Finding, ...]:
+        if self.record.control:
+            return ()
+        if self.record.patch:
+            return inspect_patch(self.record.patch, self.record.patch_file, self.task)
+        if self.record.submitted:
+            return inspect_patch(self.record.submitted, PREDICTION, self.task)
+        return ()
+
+    def fault(self, *phases: Phase) -> Fault | None:
+        """The first fault that the record has in any of these phases."""
+        return next((fault for fault in self.record.faults if fault.phase in phases), None)
+
+    def status(self, name: str) -> str:
+        seen = self.observed.get(name)
+        return seen.status.value if seen else NOT_OBSERVED
+
+    def having(self, status: Status, names: Iterable[str]) -> list[Observation]:
+        seen = (self.observed.get(name) for name in names)
+        return [one for one in seen if one and one.status is status]
+
+    def others_having(self, status: Status) -> list[Observation]:
+        """Tests of the suite, other than the targets, that have this status."""
+        found = self.having(status, self.guards)
+        if self.whole_suite:
+            found += [seen for seen in self.unlisted if seen.status is status]
+        return found
+
+    def unobserved(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if name not in self.observed]
+
+    @property
+    def known_runner(self) -> bool:
+        return self.report is not _NO_REPORT
+
+    @property
+    def a_test_ran(self) -> bool:
+        totals = self.report.totals or {}
+        return bool(
+            self.report.observations or totals.get(Status.PASSED) or totals.get(Status.FAILED)
+        )
+
+    @property
+    def anything_went_wrong(self) -> bool:
+        """Whether the runner reports a failure or an error anywhere, named or not."""
+        totals = self.report.totals or {}
+        return bool(
+            self.report.breakages
+            or any(totals.get(status) for status in BAD)
+            or any(seen.status in BAD for seen in self.report.observations)
+        )
+
+    @property
+    def targets_passed(self) -> bool:
+        passed = self.having(Status.PASSED, self.targets)
+        return bool(passed) and len(passed) == len(self.targets)
+
+    @property
+    def suite_passed(self) -> bool:
+        return (
+            self.targets_passed
+            and not self.unobserved(self.guards)
+            and not any(self.having(status, self.guards) for status in BAD)
+            and not (self.whole_suite and self.anything_went_wrong)
+        )
+
+    def last_words(self, count: int = 3) -> tuple[Cite, ...]:
+        """The closing lines of each stream of test output."""
+        return tuple(cite for stream in self.record.output for cite in stream.cite_end(count))

@@ -1,0 +1,69 @@
+"""Gives a record its one category.
+
+Invariants:
+- The first rule that fits decides. What the original scorer claimed is never consulted.
+- A pass needs a named PASSED for every target, in a report that the runner finished.
+- The same record, task and suite always give the same verdict.
+
+Rule 1, exclusion, is applied when a table is made, so that the category it hides stays on record.
+"""
+
+from auditor.evidence.record import Record
+from auditor.evidence.report import Status
+from auditor.evidence.task import Task
+from auditor.evidence.verdict import ADJUDICATED, Category, Suite, Verdict
+from auditor.verdict import outcome_rules, run_rules
+from auditor.verdict.case import BAD, Case
+from auditor.verdict.findings import findings
+
+RULES = (
+    run_rules.record_does_not_match_its_bindings,  # 2
+    run_rules.patch_is_empty,  # 3
+    run_rules.pull_was_rate_limited,  # 4
+    run_rules.something_was_not_put_in_place,  # 5
+    run_rules.setup_failed_and_no_test_ran,  # 6
+    run_rules.there_is_no_test_output,  # 7
+    run_rules.run_was_cut_short,  # 8
+    outcome_rules.evidence_contradicts_itself,  # 9
+    outcome_rules.suite_passed,  # 10
+    outcome_rules.setup_failed,  # 11
+    outcome_rules.target_failed,  # 12
+    outcome_rules.target_is_error,  # 13
+    outcome_rules.target_was_not_observed,  # 14
+    outcome_rules.another_test_failed,  # 15
+    outcome_rules.another_test_is_error,  # 16
+    outcome_rules.another_test_was_not_observed,  # 17, which takes whatever is left
+)
+
+_MOST_CITES = 20
+_UNUSUAL_PASSES = ("xfail", "xpass", "expected")
+
+
+def classify(record: Record, task: Task, suite: Suite | None = None) -> Verdict:
+    """With no `suite`, a task that has a guard list is judged by `listed`, any other by `all`."""
+    case = Case(record, task, suite)
+    decision = next(filter(None, (rule(case) for rule in RULES)))
+    adjudicated = decision.category in ADJUDICATED
+    return Verdict(
+        category=decision.category,
+        reason=decision.reason,
+        detail=decision.detail,
+        cites=tuple(dict.fromkeys(decision.cites))[:_MOST_CITES],
+        findings=findings(case, decision),
+        runner=case.report.runner or None,
+        targets={name: case.status(name) for name in case.targets},
+        guards={name: case.status(name) for name in case.guards} if case.a_test_ran else {},
+        others={seen.name: seen.status.value for seen in case.unlisted if seen.status in BAD},
+        raw={
+            name: seen.raw
+            for name, seen in case.observed.items()
+            if seen.status is Status.PASSED
+            and any(word in seen.raw.lower() for word in _UNUSUAL_PASSES)
+        },
+        targets_passed=case.targets_passed if adjudicated else None,
+        all_passed=(
+            decision.category is Category.SUITE_PASS and not case.anything_went_wrong
+            if adjudicated
+            else None
+        ),
+    )

@@ -1,0 +1,163 @@
+"""Rules 9 to 17: the run finished, so what does it say about the listed tests?"""
+
+from collections.abc import Sequence
+
+from auditor.evidence.record import Phase
+from auditor.evidence.report import Breakage, Observation, Status
+from auditor.evidence.text import Cite
+from auditor.evidence.verdict import Category
+from auditor.verdict.case import BAD, Case, Decision
+from auditor.verdict.integrity import REWRITES_RESULTS
+from auditor.verdict.matching import near_matches
+from auditor.verdict.run_rules import because
+
+# Nonzero, and yet no statement about any test. pytest: nothing collected; too many warnings.
+_NEUTRAL_EXITS = {"pytest": (5, 6)}
+
+
+def evidence_contradicts_itself(case: Case) -> Decision | None:
+    ambiguous = Category.AMBIGUOUS_EVIDENCE
+    if conflicts := case.matching.conflicts:
+        detail = f"Reported as both FAILED and PASSED: {_some([a.name for a, _ in conflicts])}."
+        cites = tuple(seen.cite for pair in conflicts for seen in pair)
+        return Decision(ambiguous, "conflicting_statuses", detail, cites)
+    if case.report.contradictions:
+        return Decision(ambiguous, *case.report.contradictions[0])
+    if complaint := _exit_status_disagrees(case):
+        cites = tuple(filter(None, (case.record.exit_cite, case.report.summary)))
+        return Decision(ambiguous, "exit_status_disagrees", complaint, cites)
+    if case.lists_known and not case.targets:
+        detail = "The task lists no target, so no result can show that it was solved."
+        return Decision(ambiguous, "empty_target_list", detail)
+    if case.suite_passed:
+        for finding in case.integrity:
+            if finding.code == REWRITES_RESULTS:
+                return Decision(ambiguous, *finding)
+    return None
+
+
+def suite_passed(case: Case) -> Decision | None:
+    if not case.suite_passed:
+        return None
+    passed = case.having(Status.PASSED, case.targets)
+    detail = "Every target passed, and every other test of the suite passed or was skipped."
+    return Decision(Category.SUITE_PASS, "all_passed", detail, _summary(case) + _cites(passed))
+
+
+def setup_failed(case: Case) -> Decision | None:
+    return because(Category.SETUP_ERROR, case.fault(Phase.SETUP))
+
+
+def target_failed(case: Case) -> Decision | None:
+    if not (failed := case.having(Status.FAILED, case.targets)):
+        return None
+    detail = f"A target FAILED: {_names(failed)}."
+    return Decision(Category.SUITE_FAILURE, "target_failed", detail, _cites(failed))
+
+
+def target_is_error(case: Case) -> Decision | None:
+    if errors := case.having(Status.ERROR, case.targets):
+        return _error("A target is ERROR", errors)
+    broken = _broken(case, case.targets)
+    if not broken and not (case.a_test_ran and case.lists_known):
+        broken = list(case.report.breakages)
+    return _not_set_up("A target", broken)
+
+
+def target_was_not_observed(case: Case) -> Decision | None:
+    if case.targets_passed:
+        return None
+    unobserved = Category.TARGETS_NOT_OBSERVED
+    if not case.known_runner:
+        detail = "The output is not that of a test runner that auditor knows."
+        return Decision(unobserved, "unknown_runner", detail, case.last_words())
+    if not case.lists_known and not case.record.every_test_is_target:
+        detail = "No list of targets is known for this task. Give a task file with --tasks."
+        return Decision(unobserved, "no_target_list", detail, _summary(case))
+    if skipped := case.having(Status.SKIPPED, case.targets):
+        detail = f"A target was skipped: {_names(skipped)}."
+        return Decision(unobserved, "target_skipped", detail, _cites(skipped))
+    if not case.a_test_ran or (not case.targets and case.report.observations):
+        return Decision(unobserved, "no_tests_ran", "The runner ran no test.", _summary(case))
+    if not case.report.observations:
+        detail = "The runner gave counts, and named no test."
+        return Decision(unobserved, "no_test_names", detail, _summary(case))
+    detail = "A target has no status: " + _missing(case, case.targets)
+    return Decision(unobserved, "target_missing", detail, _summary(case))
+
+
+def another_test_failed(case: Case) -> Decision | None:
+    if not (failed := case.others_having(Status.FAILED)):
+        return None
+    detail = f"The targets passed, and another test FAILED: {_names(failed)}."
+    return Decision(Category.SUITE_FAILURE, "targets_passed", detail, _cites(failed))
+
+
+def another_test_is_error(case: Case) -> Decision | None:
+    if errors := case.others_having(Status.ERROR):
+        return _error("The targets passed, and another test is ERROR", errors)
+    broken = case.report.breakages if case.whole_suite else _broken(case, case.guards)
+    return _not_set_up("The targets passed, and another test", broken)
+
+
+def another_test_was_not_observed(case: Case) -> Decision:
+    if case.unobserved(case.guards):
+        reason = "guard_missing"
+        detail = "The targets passed, and a guard has no status: " + _missing(case, case.guards)
+    else:
+        reason = "unnamed_failure"
+        detail = "The targets passed, and the runner counts a failure that it does not name."
+    return Decision(Category.TARGETS_NOT_OBSERVED, reason, detail, _summary(case))
+
+
+def _exit_status_disagrees(case: Case) -> str | None:
+    code, seen = case.record.exit_code, case.report.observations
+    if code is None or not seen or code in _NEUTRAL_EXITS.get(case.report.runner, ()):
+        return None
+    if code == 0:
+        failed = any(one.status in BAD for one in seen)
+        return "The test command exited 0, yet the runner reports a failure." if failed else None
+    if case.anything_went_wrong:
+        return None
+    return f"The test command exited {code}, yet the runner reports no failure."
+
+
+def _error(lead: str, errors: Sequence[Observation]) -> Decision:
+    reason = "error_in_setup" if all(seen.in_fixture for seen in errors) else "error_in_test"
+    return Decision(Category.SETUP_ERROR, reason, f"{lead}: {_names(errors)}.", _cites(errors))
+
+
+def _broken(case: Case, names: Sequence[str]) -> list[Breakage]:
+    return [case.matching.broken[name] for name in names if name in case.matching.broken]
+
+
+def _not_set_up(lead: str, broken: Sequence[Breakage]) -> Decision | None:
+    if not broken:
+        return None
+    scopes = _some([breakage.scope or "the suite" for breakage in broken])
+    detail = f"{lead} could not run, because {scopes} could not be built, loaded or set up."
+    cites = tuple(breakage.cite for breakage in broken)
+    return Decision(Category.SETUP_ERROR, "collection_error", detail, cites)
+
+
+def _missing(case: Case, names: Sequence[str]) -> str:
+    missing = case.unobserved(names)
+    near = ", ".join(f'"{name}"' for name in near_matches(missing[0], case.report))
+    return f"{_some(missing)}." + (f' Near matches for "{missing[0]}": {near}.' if near else "")
+
+
+def _summary(case: Case) -> tuple[Cite, ...]:
+    return (case.report.summary,) if case.report.summary else ()
+
+
+def _cites(observations: Sequence[Observation]) -> tuple[Cite, ...]:
+    return tuple(seen.cite for seen in observations)
+
+
+def _names(observations: Sequence[Observation]) -> str:
+    return _some([seen.name for seen in observations])
+
+
+def _some(names: Sequence[str]) -> str:
+    first, *rest = dict.fromkeys(names)
+    return f"{first[:300]} and {len(rest)} more" if rest else first[:300]

@@ -1,0 +1,145 @@
+"""Rules 2 to 8: did the submitted patch meet the official tests, in a run that finished?"""
+
+import re
+from itertools import zip_longest
+
+from auditor.evidence.digest import digest_bytes
+from auditor.evidence.record import PREDICTION, RATE_LIMITED, Fault, Phase
+from auditor.evidence.text import Cite, Stream
+from auditor.evidence.verdict import Category
+from auditor.verdict.case import Case, Decision
+
+_COULD_NOT_START = re.compile(
+    r": (?:command )?not found$|^\S*python[\d.]*: (?:No module named|can't open file) "
+    r"|: line \d+: \S+: (?:No such file or directory|Permission denied)$"
+)
+_CRASHED = re.compile(r"Traceback \(most recent call last\):|Fatal Python error: ")
+_SIGNALS = {
+    124: "a timeout",
+    130: "SIGINT",
+    132: "SIGILL",
+    134: "SIGABRT",
+    135: "SIGBUS",
+    136: "SIGFPE",
+    137: "SIGKILL",
+    139: "SIGSEGV",
+    143: "SIGTERM",
+}
+
+
+def because(category: Category, fault: Fault | None) -> Decision | None:
+    return Decision(category, fault.reason, fault.detail, fault.cites) if fault else None
+
+
+def record_does_not_match_its_bindings(case: Case) -> Decision | None:
+    record, ambiguous = case.record, Category.AMBIGUOUS_EVIDENCE
+    if record.rival:
+        detail = "There are two records for this cell, and they differ."
+        return Decision(ambiguous, "two_records", detail, record.rival)
+    scored, submitted = record.patch, record.submitted
+    if record.said_empty and any(patch and patch.strip() for patch in (scored, submitted)):
+        detail = "The harness says that the patch was empty, but the patch on record is not."
+        return Decision(ambiguous, "patch_differs", detail, (record.said_empty,))
+    if scored is None or submitted is None or scored == submitted:
+        return None
+    if not scored.strip() and not submitted.strip():
+        return None
+    hashes = f"scored {digest_bytes(scored)}, submitted {digest_bytes(submitted)}"
+    cites = _first_difference(
+        Stream.of(record.patch_file, scored), Stream.of(PREDICTION, submitted)
+    )
+    if _trimmed(scored) == _trimmed(submitted):
+        detail = f"The scored and the submitted patch differ only in trailing whitespace: {hashes}."
+        return Decision(ambiguous, "patch_differs_in_whitespace", detail, cites)
+    detail = f"The scored patch is not the submitted one: {hashes}."
+    return Decision(ambiguous, "patch_differs", detail, cites)
+
+
+def patch_is_empty(case: Case) -> Decision | None:
+    record = case.record
+    patch = record.submitted if record.patch is None else record.patch
+    if record.control or not (record.said_empty or (patch is not None and not patch.strip())):
+        return None
+    cites = (record.said_empty,) if record.said_empty else ()
+    detail = "The subject finished with an empty patch."
+    return Decision(Category.NO_SUBMISSION, "empty_patch", detail, cites)
+
+
+def pull_was_rate_limited(case: Case) -> Decision | None:
+    fault = case.fault(Phase.IMAGE)
+    limited = fault is not None and fault.reason == RATE_LIMITED
+    return because(Category.REGISTRY_RATE_LIMIT, fault) if limited else None
+
+
+def something_was_not_put_in_place(case: Case) -> Decision | None:
+    fault = case.fault(Phase.IMAGE, Phase.WORKSPACE, Phase.SUBMISSION, Phase.TESTS, Phase.MUTATION)
+    return because(Category.PREPARATION_FAILURE, fault)
+
+
+def setup_failed_and_no_test_ran(case: Case) -> Decision | None:
+    if case.a_test_ran:
+        return None
+    if fault := case.fault(Phase.SETUP):
+        return because(Category.SETUP_ERROR, fault)
+    if not case.known_runner:
+        cites = tuple(cite for cite in case.last_words() if _COULD_NOT_START.search(cite.text))
+        if cites:
+            detail = "The test command could not be started."
+            return Decision(Category.SETUP_ERROR, "runner_not_found", detail, cites)
+    return None
+
+
+def there_is_no_test_output(case: Case) -> Decision | None:
+    record, missing = case.record, Category.MISSING_EVIDENCE
+    if record.statuses or case.last_words(1):
+        return None
+    if record.output and (case.fault(Phase.RUN) or record.exit_code in _SIGNALS):
+        return None  # The output was kept. It is empty because the run was stopped.
+    if record.unreadable:
+        detail = "A file of this cell could not be read."
+        return Decision(missing, "unreadable_file", detail, record.unreadable)
+    if fault := case.fault(Phase.GENERATION, Phase.RUN):
+        return because(missing, fault)
+    if record.claimed is not None:
+        detail = "The original scorer gave a result, but there is no test output to bear it out."
+        return Decision(missing, "claim_without_output", detail, record.claim_cites)
+    return Decision(missing, "no_test_output", "There is no test output, and no cause on record.")
+
+
+def run_was_cut_short(case: Case) -> Decision | None:
+    record, report, aborted = case.record, case.report, Category.ABORTED_RUNNER
+    if fault := case.fault(Phase.RUN):
+        return because(aborted, fault)
+    if record.exit_code in _SIGNALS:
+        detail = f"The test command exited {record.exit_code}: {_SIGNALS[record.exit_code]}."
+        cites = (record.exit_cite,) if record.exit_cite else case.last_words()
+        return Decision(aborted, "killed", detail, cites)
+    if report.crash:
+        detail = f"{report.runner} crashed or was interrupted."
+        return Decision(aborted, "runner_crashed", detail, (report.crash,))
+    if case.known_runner and report.summary is None:
+        detail = f"The output ends before {report.runner} printed its summary."
+        return Decision(aborted, "no_summary", detail, case.last_words())
+    if not case.known_runner and (crash := _find(record.output, _CRASHED)):
+        detail = "The test command crashed before any runner reported."
+        return Decision(aborted, "runner_crashed", detail, (crash, *case.last_words()))
+    return None
+
+
+def _find(streams: tuple[Stream, ...], pattern: re.Pattern[str]) -> Cite | None:
+    for stream in streams:
+        for index, line in enumerate(stream.lines):
+            if pattern.match(line):
+                return stream.cite(index)
+    return None
+
+
+def _trimmed(patch: bytes) -> list[bytes]:
+    return [line.rstrip() for line in patch.rstrip().split(b"\n")]
+
+
+def _first_difference(*patches: Stream) -> tuple[Cite, ...]:
+    for index, lines in enumerate(zip_longest(*(patch.lines for patch in patches))):
+        if len(set(lines)) > 1:
+            return tuple(patch.cite(index) for patch in patches if index < len(patch.lines))
+    return tuple(cite for patch in patches for cite in patch.cite_end())
