@@ -1,7 +1,6 @@
 """A benchmark's tasks, from a file or from the Hugging Face Hub."""
 
 import itertools
-import json
 import os
 import sqlite3
 import threading
@@ -41,6 +40,7 @@ class TaskSet(Mapping[str, Task]):
         """What a relative `source` starts from."""
         self.revision = revision
         """The Hub commit that was downloaded."""
+        self.all_have_guard_lists = True
         self._count = 0
         self._lock = threading.Lock()
         # An empty name makes a private file that SQLite deletes, even after a crash.
@@ -63,6 +63,7 @@ class TaskSet(Mapping[str, Task]):
         for row in rows:
             task = task_of(row)
             only_ids = only_ids and task == Task(task.id, task.repo)
+            self.all_have_guard_lists &= task.guards is not None
             self._add(task, row.where)
         self._spool.commit()
         if not self._count:
@@ -103,8 +104,11 @@ class TaskSet(Mapping[str, Task]):
         """What a plan needs of a task, without the cost of its patches and lists."""
         return TaskBrief(*self._select("revision, repository, image", task_id))
 
+    def encoded(self, task_id: str) -> bytes:
+        return bytes(self._select("encoded", task_id)[0])
+
     def __getitem__(self, task_id: str) -> Task:
-        return Task.from_json(json.loads(self._select("encoded", task_id)[0]))
+        return Task.decode(self.encoded(task_id))
 
     def __contains__(self, task_id: object) -> bool:
         try:

@@ -1,0 +1,62 @@
+"""What a harness's reader provides."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from auditor.errors import InputError
+from auditor.evidence.record import UNREADABLE, Capture, CellKey, Record
+from auditor.evidence.task import Task
+from auditor.evidence.text import wellformed
+from auditor.sources.limits import read_bounded
+
+
+def _nothing_declared(key: CellKey) -> Task | None:
+    return None
+
+
+@dataclass(frozen=True)
+class Run:
+    """One stored scoring pass. It becomes one namespace."""
+
+    name: str
+    harness: str
+    keys: Sequence[CellKey]
+    load: Callable[[CellKey], Capture]
+    """Reads one cell's files. It is pickled for worker processes. It gives an empty capture for a
+    task that the run does not have, and files that hold no path of the machine."""
+    declared: Callable[[CellKey], Task | None] = _nothing_declared
+    """The task as the run's own files describe it."""
+    design: str = "unknown"
+    notes: tuple[str, ...] = ()
+    """Sentences to print under the run's table."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A harness's layout on disk, and the reading of what it stored."""
+
+    title: str
+    claims: Callable[[Path, Sequence[str]], Iterable[Path]]
+    """Given a folder and the names of its files: the folder itself, which then is not searched
+    any further, or those of its files that may belong to this harness."""
+    runs: Callable[[Path, Sequence[Path]], list[Run]]
+    """Given the path that the user named and everything claimed under it, the runs."""
+    read: Callable[[Capture], Record]
+    """Does no I/O. The capture may lack any file, and any file may hold any bytes."""
+
+
+def read_files(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
+    """Those of the named files that exist. One that cannot be read is noted, not raised."""
+    files: dict[str, bytes] = {}
+    problems: list[str] = []
+    for name in names:
+        path = folder / name
+        try:
+            files[name] = read_bounded(path)
+        except InputError as error:
+            if path.is_symlink() or path.exists():
+                problems.append(wellformed(error.problem.replace(str(path), name)))
+    if problems:
+        files[UNREADABLE] = "\n".join(problems).encode()
+    return files
