@@ -1,0 +1,169 @@
+"""Appends to the hash chain, and reads it back."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from itertools import islice
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
+
+from auditor.errors import InputError
+from auditor.evidence.cell import CellRow
+from auditor.evidence.verdict import Category
+from auditor.ledger.database import Database
+from auditor.ledger.entries import GENESIS, Entry, Item, link, unpack
+from auditor.ledger.schema import blobs, cells, entries
+
+_PAGE = 500
+
+
+class Chain:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def append(self, items: Sequence[Item]) -> list[Entry]:
+        """Append, in one transaction, the items that are not recorded yet.
+
+        Returns the entries that were there already. Their items are dropped.
+        """
+        with self.database.writing() as connection:
+            present = _present(connection, items)
+            taken = {(entry.kind, entry.namespace, entry.key) for entry in present}
+            seq, previous = _head(connection)
+            time = datetime.now(UTC).isoformat(timespec="seconds")
+            new_entries, new_cells = [], []
+            new_blobs: dict[str, bytes] = {}
+            for item in items:
+                if item[:3] in taken:
+                    continue
+                taken.add(item[:3])
+                seq += 1
+                values = (seq, item.kind, item.namespace, item.key, time, item.body, previous)
+                previous = link(*values)
+                new_entries.append(dict(zip(_ENTRY_COLUMNS, (*values, previous), strict=True)))
+                new_blobs.update(item.blobs)
+                if item.row:
+                    new_cells.append(cell_columns(seq, item.namespace, item.row))
+            for statement, rows in (
+                (self._insert_blobs(), [{"digest": d, "data": b} for d, b in new_blobs.items()]),
+                (entries.insert(), new_entries),
+                (cells.insert(), new_cells),
+            ):
+                if rows:
+                    connection.execute(statement, rows)
+        return present
+
+    def head(self) -> tuple[int, str]:
+        """The number of entries, and the hash of the last."""
+        with self.database.reading() as connection:
+            return _head(connection)
+
+    def find(self, kind: str, namespace: str, keys: Iterable[str]) -> list[Entry]:
+        with self.database.reading() as connection:
+            return list(_find(connection, kind, namespace, keys))
+
+    def entry(self, kind: str, namespace: str, key: str = "") -> Entry | None:
+        return next(iter(self.find(kind, namespace, [key])), None)
+
+    def entries(self, kind: str, namespace: str | None = None) -> list[Entry]:
+        """Oldest first."""
+        query = entries.select().where(entries.c.kind == kind).order_by(entries.c.seq)
+        if namespace is not None:
+            query = query.where(entries.c.namespace == namespace)
+        with self.database.reading() as connection:
+            return [_entry(row) for row in connection.execute(query)]
+
+    def count(self, kind: str, namespace: str) -> int:
+        query = sa.select(sa.func.count()).where(
+            entries.c.kind == kind, entries.c.namespace == namespace
+        )
+        with self.database.reading() as connection:
+            return connection.scalar(query) or 0
+
+    def blob(self, digest: str) -> bytes:
+        with self.database.reading() as connection:
+            packed = connection.scalar(sa.select(blobs.c.data).where(blobs.c.digest == digest))
+        if packed is None or (data := unpack(digest, packed)) is None:
+            raise altered(f"evidence {digest}")
+        return data
+
+    def rows(self, namespace: str) -> list[CellRow]:
+        """Every recorded cell of a namespace, in the order of their keys."""
+        columns = [cells.c[name] for name in CellRow._fields]
+        category, words = cache(Category), cache(lambda text: tuple(text.split()))
+        with self.database.reading() as connection:
+            found = connection.execute(sa.select(*columns).where(cells.c.namespace == namespace))
+            try:
+                return sorted(
+                    CellRow(
+                        *row[:5],
+                        category(row[5]),
+                        *row[6:8],
+                        words(row[8]),
+                        words(row[9]),
+                        *row[10:],
+                    )  # type: ignore[call-arg]
+                    for row in map(tuple, found)
+                )
+            except (ValueError, TypeError) as error:
+                raise altered(f"a cell of {namespace}") from error
+
+    def _insert_blobs(self) -> sa.Insert:
+        if self.database.sqlite:
+            return sqlite.insert(blobs).on_conflict_do_nothing()
+        from sqlalchemy.dialects import postgresql
+
+        return postgresql.insert(blobs).on_conflict_do_nothing()
+
+
+_ENTRY_COLUMNS = tuple(entries.c.keys())
+
+
+def cell_columns(seq: int, namespace: str, row: CellRow) -> dict[str, Any]:
+    return row._asdict() | {
+        "seq": seq,
+        "namespace": namespace,
+        "category": row.category.value,
+        "unbound": " ".join(row.unbound),
+        "findings": " ".join(row.findings),
+    }
+
+
+def altered(what: str) -> InputError:
+    return InputError(
+        f"The ledger is damaged: {what} is missing or was altered.",
+        "Run `auditor verify` to see all that changed, and restore the ledger from a copy.",
+    )
+
+
+def _head(connection: sa.Connection) -> tuple[int, str]:
+    query = sa.select(entries.c.seq, entries.c.hash).order_by(entries.c.seq.desc()).limit(1)
+    last = connection.execute(query).first()
+    return (last.seq, last.hash) if last else (0, GENESIS)
+
+
+def _present(connection: sa.Connection, items: Sequence[Item]) -> list[Entry]:
+    return [
+        entry
+        for place in {item[:2] for item in items}
+        for entry in _find(connection, *place, (i.key for i in items if i[:2] == place))
+    ]
+
+
+def _find(
+    connection: sa.Connection, kind: str, namespace: str, keys: Iterable[str]
+) -> Iterator[Entry]:
+    query = entries.select().where(entries.c.kind == kind, entries.c.namespace == namespace)
+    keys = iter(keys)
+    while page := list(islice(keys, _PAGE)):
+        yield from map(_entry, connection.execute(query.where(entries.c.key.in_(page))).all())
+
+
+def _entry(row: Any) -> Entry:
+    seq, kind, namespace, key, time, body, previous, hash = row
+    if link(seq, kind, namespace, key, time, body, previous) != hash:
+        raise altered(f"entry {seq}")
+    return Entry(seq, kind, namespace, key, time, json.loads(body))

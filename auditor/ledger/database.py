@@ -1,0 +1,158 @@
+"""Connects to SQLite or PostgreSQL, takes the write lock, and keeps the schema current."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import sqlalchemy as sa
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from auditor.errors import AuditorError, InputError, UnavailableError
+from auditor.ledger import schema
+from auditor.shipped import shipped
+
+_WRITE_LOCK = int.from_bytes(b"auditor")
+_LOCK_WAIT_SECONDS = 600
+_LOCATIONS = "Give the path of a SQLite file, or postgresql://USER@HOST/DATABASE."
+
+
+class NoLedgerError(InputError):
+    """Nothing has been recorded at this location."""
+
+
+class Database:
+    def __init__(self, location: str, create: bool) -> None:
+        url = _parse(location)
+        self.sqlite = url.get_backend_name() == "sqlite"
+        self.name = str(url.database) if self.sqlite else _without_secrets(url)
+        self._engine = self._sqlite_engine(url, create) if self.sqlite else _postgres_engine(url)
+        try:
+            self._prepare(create)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except DBAPIError as error:
+            raise self._explain(error) from error
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """One transaction, during which no other process can append."""
+        with self.reading() as connection:
+            if self.sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_WRITE_LOCK)))
+            yield connection
+            connection.commit()
+
+    def _sqlite_engine(self, url: sa.URL, create: bool) -> sa.Engine:
+        path = Path(self.name)
+        if path.is_dir():
+            raise InputError(f"The ledger {path} is a folder.", _LOCATIONS)
+        if not create and not path.exists():
+            raise self._nothing_there()
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            problem = f"The folder of the ledger {path} cannot be made: {error.strerror}."
+            raise UnavailableError(problem, "Choose another place with --ledger.") from error
+        # The driver must not open transactions itself: `writing` takes the lock before it reads.
+        options = {"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None}
+        return sa.create_engine(url, connect_args=options)
+
+    def _prepare(self, create: bool) -> None:
+        with self.reading() as connection:
+            revision = self._revision(connection)
+        if revision == schema.REVISION:
+            return
+        if revision is None and not create:
+            raise self._nothing_there()
+
+        from alembic import command
+        from alembic.config import Config
+        from alembic.script import ScriptDirectory
+
+        config = Config()
+        config.set_main_option("script_location", str(shipped("migrations")).replace("%", "%%"))
+        known = (script.revision for script in ScriptDirectory.from_config(config).walk_revisions())
+        if revision is not None and revision not in known:
+            raise InputError(
+                f"The ledger {self.name} has schema {revision}, which a newer version of auditor "
+                "or another program wrote. It was left untouched.",
+                "Upgrade scoring-auditor, or choose another ledger with --ledger.",
+            )
+        with self.writing() as connection:
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+    def _revision(self, connection: sa.Connection) -> str | None:
+        tables = set(sa.inspect(connection).get_table_names())
+        if "alembic_version" in tables:
+            found = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+            if found is not None:
+                return str(found)
+        if tables & set(schema.metadata.tables) or (tables and self.sqlite):
+            raise InputError(
+                f"{self.name} holds tables, and is not an auditor ledger. It was left untouched.",
+                "Choose another file or an empty database with --ledger.",
+            )
+        return None
+
+    def _nothing_there(self) -> InputError:
+        return NoLedgerError(
+            f"There is no ledger at {self.name}.",
+            "Run `auditor audit PATH` first, or name the ledger with --ledger.",
+        )
+
+    def _explain(self, error: DBAPIError) -> AuditorError:
+        cause = str(error.orig).strip().partition("\n")[0]
+        problem = f"The ledger {self.name} cannot be used: {cause}."
+        if "not a database" in cause or "malformed" in cause:
+            return InputError(problem, "Name another ledger, or restore this one from a copy.")
+        check = "free space and permissions" if self.sqlite else "the server and the URL"
+        return UnavailableError(
+            problem, f"Check {check}, and run the same command again. Recorded cells are kept."
+        )
+
+
+def _parse(location: str) -> sa.URL:
+    if not re.match(r"[\w+]{2,}://", location):
+        return sa.URL.create("sqlite", database=str(Path(location).expanduser().absolute()))
+    try:
+        url = sa.make_url(location)
+    except (ArgumentError, ValueError):
+        raise InputError("The ledger's URL is malformed.", _LOCATIONS) from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database:
+        return _parse(url.database)
+    raise InputError(f"A ledger cannot be kept at {_without_secrets(url)}.", _LOCATIONS)
+
+
+def _without_secrets(url: sa.URL) -> str:
+    plain = url.set(drivername=url.get_backend_name()).difference_update_query(["password"])
+    return plain.render_as_string(hide_password=True)
+
+
+def _postgres_engine(url: sa.URL) -> sa.Engine:
+    options = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
+    try:
+        # Each statement must see what the last holder of the write lock committed.
+        return sa.create_engine(
+            url, connect_args=options, pool_pre_ping=True, isolation_level="READ COMMITTED"
+        )
+    except ImportError as error:
+        raise UnavailableError(
+            "A PostgreSQL ledger needs the psycopg driver, which is not installed.",
+            "Install it with: pip install 'scoring-auditor[postgres]'",
+        ) from error

@@ -1,0 +1,145 @@
+"""Checks the chain, the evidence and the counted rows, and names what was altered."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+
+from auditor.evidence.cell import BoundCell
+from auditor.ledger.chain import Chain, cell_columns
+from auditor.ledger.entries import CELL, GENESIS, NAMESPACE, PLAN, link, unpack
+from auditor.ledger.schema import blobs, cells, entries
+
+_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+
+
+@dataclass
+class Verification:
+    """The result of `verify`. Each problem names one thing that is missing or altered."""
+
+    subject: str
+    problems: list[str] = field(default_factory=list)
+    proved: list[str] = field(default_factory=list)
+    not_proved: list[str] = field(default_factory=list)
+    head: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    def to_json(self) -> dict[str, Any]:
+        return {"ok": self.ok, **vars(self)}
+
+
+def verify_chain(chain: Chain, anchor: str | None = None) -> Verification:
+    """Safe beside writers: blobs and rows are listed first, and commit with their entries."""
+    result = Verification(chain.database.name)
+    with chain.database.reading() as connection:
+        stored = set(connection.scalars(sa.select(blobs.c.digest)))
+        counted = set(connection.scalars(sa.select(cells.c.seq)))
+    sound = {
+        row.digest for row in _paged(chain, blobs, 20) if unpack(row.digest, row.data) is not None
+    }
+    files, last, previous, anchored = len(sound), 0, GENESIS, anchor is None
+    for page in _pages(chain, entries, 500):
+        rows = _cell_rows(chain, page[0].seq, page[-1].seq)
+        for entry in page:
+            name = f"Entry {entry.seq} ({_describe(entry)})"
+            if entry.seq != last + 1:
+                result.problems.append(f"Entries {last + 1} to {entry.seq - 1} were removed.")
+            elif entry.previous != previous:
+                result.problems.append(f"{name} does not follow entry {last}: one was rewritten.")
+            if _is_intact(entry):
+                faults = _faults(chain, entry, rows.get(entry.seq), sound)
+                result.problems += (f"{name}: {fault}." for fault in faults)
+            else:
+                result.problems.append(f"{name} was altered.")
+            stored.difference_update(_DIGEST.findall(str(entry.body)))
+            if entry.kind == CELL:
+                counted.discard(entry.seq)
+            last, previous = entry.seq, entry.hash
+            anchored = anchored or previous == anchor
+
+    result.problems += (f"Row {seq} of the cells table has no entry." for seq in sorted(counted))
+    if stored:
+        result.problems.append(
+            f"{len(stored)} stored files belong to no entry, such as {min(stored)}: "
+            "entries were removed, or files were added."
+        )
+    if not anchored:
+        result.problems.append(f"No entry has the hash {anchor}: the chain was cut or rewritten.")
+    result.head = previous
+    if result.ok:
+        result.proved.append(f"All {last} entries and {files} stored files match their hashes.")
+        if anchor is None:
+            result.not_proved.append(
+                "Someone who can write to the database could rebuild the whole chain. To rule "
+                "that out later, keep the head hash elsewhere and pass it to --head."
+            )
+    return result
+
+
+def _is_intact(entry: Any) -> bool:
+    try:
+        return bool(link(*entry[:-1]) == entry.hash)
+    except TypeError:  # SQLite lets a column hold a value of any type.
+        return False
+
+
+def _describe(entry: Any) -> str:
+    key = entry.key if entry.kind == CELL else ""
+    return " ".join(str(part) for part in (entry.kind, entry.namespace, key) if part)
+
+
+def _faults(chain: Chain, entry: Any, row: Any, sound: set[str]) -> Iterator[str]:
+    needed = {}
+    try:
+        if entry.kind == CELL:
+            cell = BoundCell.from_json(json.loads(entry.body))
+            needed = {**cell.files, "the task": cell.task, "the verdict": cell.verdict}
+            expected = cell_columns(entry.seq, entry.namespace, cell.row)
+            if row is None:
+                yield "its row in the cells table was removed"
+            elif changed := [name for name, value in expected.items() if row[name] != value]:
+                yield f"its row in the cells table was altered ({', '.join(changed)})"
+        elif entry.kind in (PLAN, NAMESPACE):
+            needed = {"the list of cells": json.loads(entry.body)["roster"]}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        yield "its body is not one that auditor wrote"
+    for name, digest in needed.items():
+        if digest not in sound and (fault := _blob_fault(chain, digest)):
+            yield f"{name} ({digest}) {fault}"
+
+
+def _blob_fault(chain: Chain, digest: str) -> str | None:
+    with chain.database.reading() as connection:
+        packed = connection.scalar(sa.select(blobs.c.data).where(blobs.c.digest == digest))
+    if packed is None:
+        return "was removed"
+    return "was altered" if unpack(digest, packed) is None else None
+
+
+def _cell_rows(chain: Chain, first: int, last: int) -> dict[int, Any]:
+    with chain.database.reading() as connection:
+        found = connection.execute(cells.select().where(cells.c.seq.between(first, last)))
+        return {row["seq"]: row for row in found.mappings()}
+
+
+def _pages(chain: Chain, table: sa.Table, size: int) -> Iterator[list[Any]]:
+    """Short reads in key order, so that no writer waits for the whole pass."""
+    (key,) = table.primary_key
+    query = first = table.select().order_by(key).limit(size)
+    while True:
+        with chain.database.reading() as connection:
+            page = list(connection.execute(query))
+        if not page:
+            return
+        yield page
+        query = first.where(key > page[-1][0])
+
+
+def _paged(chain: Chain, table: sa.Table, size: int) -> Iterator[Any]:
+    return (row for page in _pages(chain, table, size) for row in page)

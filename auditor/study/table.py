@@ -1,0 +1,205 @@
+"""The category table of one namespace, under a policy."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from auditor.evidence.cell import Namespace
+from auditor.evidence.verdict import UNADJUDICATED, Category
+from auditor.study.intervals import wilson
+from auditor.study.plan import Plan
+from auditor.verdict.counting import Policy, Standing, Tally
+
+K = TypeVar("K", bound=Hashable)
+
+
+class Exclusion(NamedTuple):
+    task: str
+    reason: str
+    post_observation: bool
+    hides: tuple[str, ...]
+    """The categories of the task's cells. Empty for an exclusion that was frozen beforehand."""
+
+
+class Claims(NamedTuple):
+    """The original scorer's claims, set against the evidence."""
+
+    resolved: int
+    unresolved: int
+    not_borne_out: tuple[str, ...]
+    """Tasks claimed resolved, whose evidence shows no pass."""
+    missed_passes: tuple[str, ...]
+    unresolved_without_verdict: int
+
+
+def split(cells: Iterable[Standing], by: Callable[[Standing], K]) -> dict[K, list[Standing]]:
+    groups = defaultdict(list)
+    for cell in cells:
+        groups[by(cell)].append(cell)
+    return dict(sorted(groups.items(), key=lambda group: str(group[0])))
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    header: Namespace
+    plan: Plan
+    policy: Policy
+    cells: Sequence[Standing]
+    exclusion_reasons: Mapping[str, str]
+    finished: bool = True
+    remarks: tuple[str, ...] = ()
+    """Sentences from other parts of the ledger that must print with the table."""
+
+    def __repr__(self) -> str:
+        return f"<Table {self.namespace}: {self.total} cells>"
+
+    @property
+    def namespace(self) -> str:
+        return self.header.name
+
+    @property
+    def total(self) -> int:
+        return self.tally.total
+
+    @property
+    def categories(self) -> dict[str, int]:
+        counts: dict[str, int] = self.tally.to_json()["categories"]
+        return counts
+
+    @property
+    def bounds(self) -> tuple[float, float] | None:
+        """`None` when there are several arms or modes, which are never pooled."""
+        return self.tally.bounds if len(self.groups) == 1 else None
+
+    @property
+    def rate(self) -> float | None:
+        return self.rate_of(self.tally) if len(self.groups) == 1 else None
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally(self.cells)
+
+    @cached_property
+    def groups(self) -> dict[tuple[str, str], Tally]:
+        """A tally for each arm and mode."""
+        groups = split(self.cells, lambda cell: (cell.row.arm, cell.row.mode))
+        if len(groups) == 1:
+            return dict.fromkeys(groups, self.tally)
+        return {key: Tally(cells) for key, cells in groups.items()}
+
+    @cached_property
+    def repositories(self) -> dict[tuple[str, str, str], Tally]:
+        """A tally for each repository, arm and mode."""
+        groups = split(self.cells, lambda cell: (cell.row.repository, cell.row.arm, cell.row.mode))
+        return {key: Tally(cells) for key, cells in groups.items()}
+
+    def rate_of(self, tally: Tally) -> float | None:
+        return tally.rate(self.policy.max_undecided) if self.finished else None
+
+    def interval_of(self, tally: Tally) -> tuple[float, float] | None:
+        """The 95% Wilson interval, stretched over any undecided cells.
+
+        Attempts at one task are not independent, so the sample size is the number of tasks.
+        """
+        if self.rate_of(tally) is None:
+            return None
+        n, most = tally.total / self._attempts, tally.passed + tally.undecided
+        return wilson(tally.passed / self._attempts, n)[0], wilson(most / self._attempts, n)[1]
+
+    @cached_property
+    def _attempts(self) -> int:
+        return len({cell.row.attempt for cell in self.cells})
+
+    @cached_property
+    def included(self) -> list[Standing]:
+        return [cell for cell in self.cells if cell.category is not Category.EXCLUDED]
+
+    @cached_property
+    def exclusions(self) -> list[Exclusion]:
+        excluded = (cell for cell in self.cells if cell.category is Category.EXCLUDED)
+        found = []
+        for task, cells in split(excluded, lambda cell: cell.row.task).items():
+            late = not (self.plan.preregistered and task in self.plan.exclusions)
+            hides = tuple(cell.row.category.value for cell in cells) if late else ()
+            found.append(Exclusion(task, self.exclusion_reasons[task], late, hides))
+        return found
+
+    @cached_property
+    def claims(self) -> Claims:
+        said = [cell for cell in self.included if cell.row.claimed is not None]
+        resolved = [cell for cell in said if cell.row.claimed]
+        unresolved = [cell for cell in said if not cell.row.claimed]
+        return Claims(
+            len(resolved),
+            len(unresolved),
+            tuple(cell.row.task for cell in resolved if not cell.passed),
+            tuple(cell.row.task for cell in unresolved if cell.passed),
+            sum(cell.category in UNADJUDICATED for cell in unresolved),
+        )
+
+    @cached_property
+    def findings(self) -> Counter[str]:
+        return Counter(code for cell in self.included for code in cell.row.findings)
+
+    @cached_property
+    def departures(self) -> list[str]:
+        """The settings in which today's policy differs from what a frozen plan intended."""
+        if self.plan.policy is None:
+            return []
+        intended = {**asdict(Policy()), **self.plan.policy}
+        return [
+            name
+            for name, value in asdict(self.policy).items()
+            if _unordered(value) != _unordered(intended[name])
+        ]
+
+    def to_json(self, by: str | None = None) -> dict[str, Any]:
+        header = self.header
+        body = {
+            "namespace": header.name,
+            **self._figures(self.tally, single=len(self.groups) == 1),
+            "finished": self.finished,
+            "provisional": dict(self.tally.lacks),
+            "waivers": list(self.policy.waive),
+            "departs_from_plan": self.departures,
+            "exclusions": [exclusion._asdict() for exclusion in self.exclusions],
+            "claims": self.claims._asdict(),
+            "findings": dict(sorted(self.findings.items())),
+            "not_attempted": header.not_attempted,
+            "carried_over": sum(cell.row.carried for cell in self.cells),
+            "preregistered": self.plan.preregistered,
+            "notes": [*header.notes, *self.remarks],
+            **{name: getattr(header, name) for name in _PROVENANCE},
+        }
+        if len(self.groups) > 1:
+            body["groups"] = [
+                {"arm": arm, "mode": mode, **self._figures(tally)}
+                for (arm, mode), tally in self.groups.items()
+            ]
+        if by == "repository":
+            body["repositories"] = [
+                {"repository": repository, "arm": arm, "mode": mode, **self._figures(tally)}
+                for (repository, arm, mode), tally in self.repositories.items()
+            ]
+        return body
+
+    def _figures(self, tally: Tally, single: bool = True) -> dict[str, Any]:
+        return {
+            **tally.to_json(),
+            "bounds": _range(tally.bounds) if single else None,
+            "rate": self.rate_of(tally) if single else None,
+            "interval": _range(self.interval_of(tally)) if single else None,
+        }
+
+
+_PROVENANCE = ("harness", "suite", "design", "tasks", "plan", "scorer", "parent")
+
+
+def _range(pair: tuple[float, float] | None) -> dict[str, float] | None:
+    return {"low": pair[0], "high": pair[1]} if pair else None
+
+
+def _unordered(value: Any) -> Any:
+    return set(value) if isinstance(value, list | tuple) else value
