@@ -1,4 +1,64 @@
+import json
+import os
+import uuid
+
+import pytest
+from click.testing import CliRunner
 from hypothesis import settings
+
+from auditor.cli import main
+from tests.support.services import Postgres, new_database
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty working folder, with no ledger or configuration from outside."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("AUDITOR_LEDGER", "GITHUB_ACTIONS"):
+        monkeypatch.delenv(name, raising=False)
+    return tmp_path
+
+
+@pytest.fixture
+def cli(home):
+    """Runs a command in `home`. An exception that escapes it fails the test."""
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    def as_json(*arguments, status=0):
+        return json.loads(run(*arguments, "--format", "json", status=status).stdout)
+
+    run.json = as_json
+    return run
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    if url := os.environ.get("AUDITOR_TEST_POSTGRES"):
+        yield url
+        return
+    server = Postgres()
+    yield server.url
+    server.close()
+
+
+@pytest.fixture
+def postgres_ledger(postgres_server):
+    return new_database(postgres_server, f"ledger_{uuid.uuid4().hex}")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def ledger(request, home, monkeypatch):
+    """The location of a new ledger on each database, also set as AUDITOR_LEDGER."""
+    on_sqlite = request.param == "sqlite"
+    location = (
+        str(home / "ledger.sqlite") if on_sqlite else request.getfixturevalue("postgres_ledger")
+    )
+    monkeypatch.setenv("AUDITOR_LEDGER", location)
+    return location

@@ -1,0 +1,3 @@
+"""`compare`, `claim` and `methods`."""
+
+COMMANDS = ()

@@ -1,0 +1,37 @@
+"""`check`."""
+
+import os
+import sys
+
+import click
+
+import auditor
+from auditor.cli.common import REFUSED, Where, format_option, show, write_file
+
+
+@click.command()
+@click.argument("namespace")
+@click.option("--junit", metavar="FILE", help="Also write JUnit XML to this file.")
+@format_option("text", "markdown", "junit", "github")
+@click.pass_obj
+def check(where: Where, namespace: str, junit: str | None, format: str) -> None:
+    """The CI gate: exit 1 unless every cell is decided and counts.
+
+    Under GitHub Actions, text output also carries annotations.
+    """
+    from auditor.reports.check import check_document, github_annotations, junit_xml
+
+    result = auditor.check(namespace, **where)
+    if junit:
+        write_file(junit, junit_xml(result))
+    if format == "junit":
+        click.echo(junit_xml(result).encode(), nl=False)
+    elif format != "github":
+        show(format, result.to_json, lambda: check_document(result))
+    if format == "github" or (format == "text" and os.environ.get("GITHUB_ACTIONS") == "true"):
+        click.echo(github_annotations(result), nl=False)
+    if not result.accepted:
+        sys.exit(REFUSED)
+
+
+COMMANDS = (check,)

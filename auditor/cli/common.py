@@ -1,0 +1,108 @@
+"""The top-level group, the exit statuses, and how results are printed."""
+
+from __future__ import annotations
+
+import io
+import json
+import logging
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
+
+import click
+
+from auditor import events
+from auditor.errors import AuditorError, InputError, UnavailableError
+from auditor.reports.document import FORMATS, printable, render
+
+if TYPE_CHECKING:
+    from auditor.reports.document import Block
+
+REFUSED, BAD_INPUT, COULD_NOT_RUN, INTERRUPTED = 1, 2, 3, 130
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Where(TypedDict):
+    """The arguments that every function of the API takes."""
+
+    ledger: str | None
+    config: str | None
+
+
+class _Main(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except AuditorError as error:
+            _stop(error)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = f" {error.filename}" if error.filename else ""
+            problem = f"The system refused{place}: {error.strerror or error}."
+            _stop(UnavailableError(problem, "Check free space and permissions, and run it again."))
+        except KeyboardInterrupt:
+            click.echo(
+                "Interrupted. What was recorded is kept; the same command resumes.", err=True
+            )
+            ctx.exit(INTERRUPTED)
+
+
+def _stop(error: AuditorError) -> None:
+    click.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
+    sys.exit(COULD_NOT_RUN if isinstance(error, UnavailableError) else BAD_INPUT)
+
+
+@click.group(cls=_Main, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--ledger", metavar="PATH|URL", help="A SQLite file or a PostgreSQL URL.")
+@click.option("--config", metavar="FILE", help="The configuration. Default: ./audit.toml, if any.")
+@click.option("-v", "--verbose", is_flag=True, help="Log events to stderr.")
+@click.version_option(package_name="scoring-auditor")
+@click.pass_context
+def main(ctx: click.Context, ledger: str | None, config: str | None, verbose: bool) -> None:
+    """Make a benchmark score defensible, or refuse it.
+
+    Exit status: 0 done or accepted, 1 refused, 2 bad usage or input, 3 could not run.
+    """
+    ctx.obj = Where(ledger=ledger, config=config)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    events.show_progress.set(sys.stderr.isatty())
+    handler = logging.StreamHandler()
+    events.LOGGER.addHandler(handler)
+    events.LOGGER.setLevel(logging.INFO if verbose else logging.WARNING)
+    ctx.call_on_close(lambda: events.LOGGER.removeHandler(handler))
+
+
+def format_option(*formats: str) -> Callable[[F], F]:
+    """`--format`, with these formats and JSON. With none given, every document format."""
+    choices = [*(formats or FORMATS), "json"]
+    return click.option(
+        "--format", type=click.Choice(choices), default=choices[0], help="How to print the result."
+    )
+
+
+suite_option = click.option(
+    "--suite",
+    type=click.Choice(["listed", "all"]),
+    help="Judge by the listed tests (the default), or by every test that ran.",
+)
+
+
+def show(format: str, data: Callable[[], Any], document: Callable[[], Iterable[Block]]) -> None:
+    """Print a result as JSON or as a document. Only the one that is asked for is built."""
+    if format == "json":
+        click.echo(json.dumps(data(), indent=2))
+    else:
+        click.echo(render(list(document()), format), nl=False)
+
+
+def write_file(path: str, text: str) -> None:
+    try:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).write_text(text, encoding="utf-8", newline="\n")
+    except OSError as error:
+        problem = f"{path} cannot be written: {error.strerror}."
+        raise InputError(problem, "Choose another place.") from error

@@ -1,0 +1,3 @@
+"""`plan` and `attribute`."""
+
+COMMANDS = ()

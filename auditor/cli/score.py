@@ -1,0 +1,3 @@
+"""`score`, `repair` and `regrade`."""
+
+COMMANDS = ()

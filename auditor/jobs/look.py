@@ -1,0 +1,180 @@
+"""Reads the ledger: tables, cells, explanations and the gate."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from typing import Any
+
+from auditor.errors import InputError
+from auditor.evidence.cell import CellRow, Namespace
+from auditor.evidence.record import Binding
+from auditor.evidence.verdict import Category, Verdict
+from auditor.jobs.names import checked_choice
+from auditor.jobs.planning import runs_cells
+from auditor.ledger.database import NoLedgerError
+from auditor.ledger.entries import NAMESPACE
+from auditor.ledger.store import Ledger, open_ledger
+from auditor.scoring.identity import scorer_digest
+from auditor.settings import PathLike, Settings, load_settings
+from auditor.study.cell import Cell
+from auditor.study.gate import Check, gate
+from auditor.study.table import Table
+from auditor.verdict.counting import Counting, Standing
+
+_NOT_RECORDED = Verdict(
+    Category.MISSING_EVIDENCE, "not_recorded", "The namespace is unfinished, and lacks this cell."
+)
+
+
+@contextmanager
+def workspace(
+    ledger: PathLike | None, config: PathLike | None, create: bool = False
+) -> Iterator[tuple[Ledger, Settings]]:
+    settings = load_settings(ledger, config)
+    with open_ledger(settings.ledger, create) as opened:
+        yield opened, settings
+
+
+def table(
+    namespace: str, *, ledger: PathLike | None = None, config: PathLike | None = None
+) -> Table:
+    """The category table of a namespace, under today's policy."""
+    with workspace(ledger, config) as (store, settings):
+        return make_table(store, settings, namespace)
+
+
+def check(
+    namespace: str, *, ledger: PathLike | None = None, config: PathLike | None = None
+) -> Check:
+    """What the policy refuses in a namespace."""
+    return gate(table(namespace, ledger=ledger, config=config))
+
+
+def cells(
+    namespace: str,
+    *,
+    category: str | None = None,
+    reason: str | None = None,
+    finding: str | None = None,
+    disagreement: bool = False,
+    ledger: PathLike | None = None,
+    config: PathLike | None = None,
+) -> list[Cell]:
+    """The cells of a namespace that pass every filter given."""
+    checked_choice("category", category, list(Category))
+    with workspace(ledger, config) as (store, settings):
+        whole = make_table(store, settings, namespace)
+        chosen = [
+            cell
+            for cell in whole.cells
+            if category in (None, cell.category)
+            and reason in (None, cell.row.reason)
+            and finding in (None, *cell.row.findings)
+            and (cell.disagrees or not disagreement)
+        ]
+        return list(open_cells(store, settings, whole, chosen))
+
+
+def explain(
+    namespace: str, task: str, *, ledger: PathLike | None = None, config: PathLike | None = None
+) -> list[Cell]:
+    """The cells of one task: one for each arm, mode and attempt."""
+    with workspace(ledger, config) as (store, settings):
+        whole = make_table(store, settings, namespace)
+        return list(open_cells(store, settings, whole, cells_of_task(whole, task)))
+
+
+def read_evidence(
+    cell: Cell, file: str, *, ledger: PathLike | None = None, config: PathLike | None = None
+) -> bytes:
+    """One of a cell's files, byte for byte."""
+    if file not in cell.files:
+        held = ", ".join(cell.files) or "no file"
+        raise InputError(f"{cell.task} has no stored file {file}.", f"It has {held}.")
+    with workspace(ledger, config) as (store, _):
+        return store.blob(cell.files[file])
+
+
+def namespaces(
+    *, ledger: PathLike | None = None, config: PathLike | None = None
+) -> list[dict[str, Any]]:
+    """Every namespace, oldest first."""
+    try:
+        with workspace(ledger, config) as (store, _):
+            return [
+                {
+                    "namespace": entry.namespace,
+                    "cells": entry.body["size"],
+                    "finished": store.is_finished(entry.namespace),
+                    "recorded": entry.time,
+                    **{name: entry.body[name] for name in ("harness", "parent", "plan", "scorer")},
+                }
+                for entry in store.entries(NAMESPACE)
+            ]
+    except NoLedgerError:
+        return []
+
+
+def make_table(ledger: Ledger, settings: Settings, name: str) -> Table:
+    header = ledger.namespace(name)
+    plan = ledger.plan(header.plan)
+    finished = ledger.is_finished(name)
+    rows = ledger.rows(name)
+    if len(rows) != header.size:
+        rows, finished = _with_unrecorded(ledger, header, rows), False
+    exclusions = {**settings.exclusions, **plan.exclusions}
+    controls = ledger.controls(header.scorer, header.harness)
+    counting = Counting(settings.policy, controls, settings.images, exclusions)
+    remarks = []
+    if header.scorer != scorer_digest(runs_cells(header.harness)):
+        remarks.append("Another version of the scorer judged this; `auditor regrade` uses today's.")
+    return Table(
+        header,
+        plan,
+        settings.policy,
+        [counting.standing(row) for row in rows],
+        exclusions,
+        finished,
+        tuple(remarks),
+    )
+
+
+def cells_of_task(whole: Table, task: str) -> list[Standing]:
+    if chosen := [cell for cell in whole.cells if cell.row.task == task]:
+        return chosen
+    tasks = [cell.row.task for cell in whole.cells]
+    near = [known for known in tasks if task in known] or get_close_matches(task, tasks[:5000], 1)
+    hint = f"Did you mean {near[0]}? " if near else ""
+    raise InputError(
+        f"The namespace {whole.namespace} has no task {task}.", f"{hint}`auditor cells` lists them."
+    )
+
+
+def open_cells(
+    ledger: Ledger, settings: Settings, whole: Table, chosen: list[Standing]
+) -> Iterator[Cell]:
+    """Add to each standing its bindings and its whole verdict."""
+    for start in range(0, len(chosen), 500):
+        page = chosen[start : start + 500]
+        held = {c.key: c for c in ledger.cells(whole.namespace, (cell.row.key for cell in page))}
+        for standing in page:
+            row = standing.row
+            excluded_for = whole.exclusion_reasons.get(row.task)
+            if (bound := held.get(row.key)) is None:
+                yield Cell(standing, _NOT_RECORDED, {}, {}, excluded_for)
+                continue
+            bindings = dict(bound.bindings)
+            declared = settings.images.get(row.task) or settings.images.get(row.image_tag)
+            if declared and "image" in row.unbound:
+                bindings["image"] = Binding(declared, "declared")
+            verdict = ledger.verdict(bound)
+            yield Cell(standing, verdict, bindings, bound.files, excluded_for, bound.carried_from)
+
+
+def _with_unrecorded(ledger: Ledger, header: Namespace, rows: list[CellRow]) -> list[CellRow]:
+    """The plan gives the denominator, so a cell that was never recorded is still in it."""
+    held = {row.key: row for row in rows}
+    return [
+        held.get(key) or CellRow(*key, repository, _NOT_RECORDED.category, _NOT_RECORDED.reason)
+        for key, repository, _ in ledger.roster(header.roster)
+    ]

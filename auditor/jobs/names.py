@@ -1,0 +1,17 @@
+"""Checks the words that a caller gives."""
+
+from collections.abc import Collection
+
+from auditor.errors import InputError
+
+
+def checked_name(what: str, name: str | None) -> None:
+    if name is not None and not (name.strip() and name.isprintable() and len(name) <= 200):
+        raise InputError(
+            f"{name!r} cannot be used as the {what}.", "Give 1 to 200 printable characters."
+        )
+
+
+def checked_choice(what: str, value: str | None, choices: Collection[str]) -> None:
+    if value is not None and value not in choices:
+        raise InputError(f"There is no {what} {value!r}.", f"Choose from {', '.join(choices)}.")

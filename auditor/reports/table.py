@@ -1,0 +1,199 @@
+"""The category table, and the sentences under it."""
+
+import json
+from collections.abc import Iterator
+
+from auditor.evidence.verdict import ADJUDICATED, Category
+from auditor.reports.document import Block, Bullets, Grid, Heading, Verbatim, percent, plural, some
+from auditor.study.gate import remedy_for_lack
+from auditor.study.table import Table
+from auditor.verdict.counting import CONTROLS, Tally
+from auditor.verdict.findings import DATASET_DIFFERS, DECLARED_STATUSES
+
+INTERPRETATIONS = {
+    Category.SUITE_PASS: "Every target passed, and the rest of the suite held.",
+    Category.SUITE_FAILURE: "The tests ran, and a named test FAILED.",
+    Category.NO_SUBMISSION: "The subject finished with an empty patch.",
+    Category.REGISTRY_RATE_LIMIT: "The registry would not serve the image. Nothing ran.",
+    Category.PREPARATION_FAILURE: "Image, container, patch or tests were not put in place.",
+    Category.SETUP_ERROR: "Setup failed or a test is ERROR. No assertion failed.",
+    Category.TARGETS_NOT_OBSERVED: "The runner gave no status for a listed test.",
+    Category.ABORTED_RUNNER: "The run timed out, crashed or was cut short.",
+    Category.MISSING_EVIDENCE: "There is no test output.",
+    Category.AMBIGUOUS_EVIDENCE: "The evidence contradicts itself or its bindings.",
+}
+
+
+def table_document(table: Table, by: str | None = None, every_row: bool = False) -> list[Block]:
+    header = table.header
+    title = f"{header.name} ({header.harness}, suite {header.suite or 'by task'})"
+    grid = repository_grid(table) if by else category_grid(table, every_row)
+    blocks: list[Block] = [Heading(title), grid, Bullets(list(sentences(table)))]
+    if lacks := table.tally.lacks:
+        waive = json.dumps(sorted({*table.policy.waive, *lacks}))
+        blocks.append(Verbatim(["[policy]", f"waive = {waive}"]))
+    return blocks
+
+
+def category_grid(table: Table, every_row: bool = False) -> Grid:
+    groups = table.groups
+    columns = [group_name(table, *key) for key in groups] if len(groups) > 1 else ["Cells"]
+    rows: list[list[str | int]] = [
+        [category.value, *(tally.categories[category] for tally in groups.values()), meaning]
+        for category, meaning in INTERPRETATIONS.items()
+        if every_row or category in ADJUDICATED or table.tally.categories[category]
+    ]
+    return Grid(["Category", *columns, "Interpretation"], rows, range(1, len(columns) + 1))
+
+
+def repository_grid(table: Table) -> Grid:
+    rows: list[list[str | int]] = []
+    for (repository, arm, mode), tally in table.repositories.items():
+        name = (
+            f"{repository}, {group_name(table, arm, mode)}" if len(table.groups) > 1 else repository
+        )
+        rows += (
+            [name, category.value, tally.categories[category], meaning]
+            for category, meaning in INTERPRETATIONS.items()
+            if tally.categories[category]
+        )
+    return Grid(["Repository", "Category", "Cells", "Interpretation"], rows, [2])
+
+
+def group_name(table: Table, arm: str, mode: str) -> str:
+    arms, modes = (set(names) for names in zip(*table.groups, strict=True))
+    return mode if len(arms) == 1 else arm if len(modes) == 1 else f"{arm} {mode}"
+
+
+def sentences(table: Table) -> Iterator[str]:
+    """Everything that must be read with the table, most important first."""
+    if not table.finished:
+        yield "Unfinished: run the same command again to record the missing cells."
+    for key, tally in table.groups.items():
+        lead = f"{group_name(table, *key)}: " if len(table.groups) > 1 else ""
+        yield from (lead + sentence for sentence in _counts(table, tally))
+    yield from exclusion_sentences(table)
+    yield from claim_sentences(table)
+    yield from _provenance(table)
+    yield from table.header.notes
+    yield from table.remarks
+    yield from policy_sentences(table)
+
+
+def _counts(table: Table, tally: Tally) -> Iterator[str]:
+    empty = tally.categories[Category.NO_SUBMISSION]
+    yield (
+        f"Total {tally.total}: {tally.adjudicated} adjudicated, {tally.unadjudicated} unadjudicated"
+        + (f" ({tally.blamed} attributed to the patch)" if tally.blamed else "")
+        + (f", {empty} with no submission." if empty else ".")
+    )
+    if tally.failures:
+        yield (
+            f"Suite failures: {tally.failures['target_failed']} with a target FAILED; "
+            f"{tally.failures['targets_passed']} with targets passed, other tests failed."
+        )
+    if tally.targets_passed:
+        yield (
+            f"The targets passed in {plural(tally.targets_passed, 'cell')}, and the whole suite, "
+            f"unlisted tests included, in {tally.whole_suite_passed}."
+        )
+    yield rate_sentence(table, tally)
+
+
+def rate_sentence(table: Table, tally: Tally) -> str:
+    if (bounds := tally.bounds) is None:
+        return "No rate: every cell is excluded."
+    most = tally.passed + tally.undecided
+    between = (
+        f"{percent(bounds[0])} to {percent(bounds[1])} ({tally.passed} to {most} of {tally.total})"
+    )
+    rate, interval = table.rate_of(tally), table.interval_of(tally)
+    if rate is not None and interval is not None:
+        return (
+            f"Pass rate {percent(rate)}, 95% interval {percent(interval[0])} to "
+            f"{percent(interval[1])}. Bounds: {between}."
+        )
+    if tally.undecided > table.policy.max_undecided:
+        why = f"{plural(tally.undecided, 'cell')} could have gone either way"
+    else:
+        why = "the table is provisional" if table.finished else "the namespace is unfinished"
+    return f"Bounds: {between}. No single rate: {why}."
+
+
+def exclusion_sentences(table: Table) -> Iterator[str]:
+    for late in (False, True):
+        chosen = [one for one in table.exclusions if one.post_observation == late]
+        described = [
+            f"{one.task} ({one.reason}" + (f"; hides {', '.join(one.hides)})" if late else ")")
+            for one in chosen
+        ]
+        if described:
+            when = "post-observation" if late else "by the frozen plan"
+            yield f"Excluded {when}, outside the total: {len(chosen)}. {some(described, 5)}."
+
+
+def claim_sentences(table: Table) -> Iterator[str]:
+    claims = table.claims
+    if not claims.resolved + claims.unresolved:
+        return
+    said = f"The original scorer claimed {claims.resolved} resolved of {table.total}."
+    if claims.not_borne_out:
+        said += f" Claimed resolved and not borne out: {some(claims.not_borne_out)}."
+    elif claims.resolved:
+        said += " The evidence bears those out."
+    if claims.missed_passes:
+        said += f" Passed, though claimed unresolved: {some(claims.missed_passes)}."
+    if count := claims.unresolved_without_verdict:
+        said += f" It called {plural(count, 'unadjudicated cell')} unresolved."
+    yield said
+
+
+def _provenance(table: Table) -> Iterator[str]:
+    header, findings = table.header, dict(table.findings)
+    if header.tasks is None:
+        yield "The test lists come from the run's own files and are only declared; use --tasks."
+    if count := findings.pop(DATASET_DIFFERS, 0):
+        yield (
+            f"The dataset revision differs: in {plural(count, 'cell')} the reports' test lists "
+            "are not the task file's."
+        )
+    if count := findings.pop(DECLARED_STATUSES, 0):
+        yield f"No log was kept for {plural(count, 'cell')}, whose test statuses are only declared."
+    if count := header.not_attempted:
+        yield f"Not attempted: {plural(count, 'task')} of {header.tasks} with no cell."
+    if findings:
+        listed = ", ".join(f"{code} {count}" for code, count in sorted(findings.items()))
+        yield f"Findings, in cells: {listed}."
+    if header.derivation.get("kind") == "repair":
+        carried = sum(cell.row.carried for cell in table.cells)
+        yield (
+            f"A repair of {header.parent}: {plural(carried, 'cell')} carried over, "
+            f"{header.size - carried} run again. Reviewed by {header.derivation['by']}: "
+            f"{header.derivation['why']}"
+        )
+    elif header.parent:
+        yield f"A regrade of the evidence of {header.parent}."
+    if not table.plan.preregistered:
+        yield "The plan was reconstructed from the run, and is not pre-registered."
+
+
+def policy_sentences(table: Table) -> Iterator[str]:
+    policy, tally = table.policy, table.tally
+    if policy.waive:
+        yield f"Waived by policy: {', '.join(policy.waive)}."
+    if table.departures:
+        yield f"The policy departs from the frozen plan in: {', '.join(table.departures)}."
+    if tally.lacks:
+        reasons = " ".join(
+            (
+                f"No control is proved for {count}."
+                if name == CONTROLS
+                else f"The {name} is unknown for {count}."
+            )
+            + f" {remedy_for_lack(name)}"
+            for name, count in sorted(tally.lacks.items())
+        )
+        yield (
+            f"This table is provisional: {tally.counted} of "
+            f"{plural(tally.adjudicated, 'adjudicated cell')} count. {reasons}"
+        )
