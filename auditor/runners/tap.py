@@ -1,0 +1,97 @@
+"""The Test Anything Protocol, as `mocha -R tap` and QUnit write it. Subtests are not read."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from auditor.evidence.report import Observation, Report, Status
+from auditor.evidence.text import Cite, Stream
+from auditor.runners import javascript
+from auditor.runners.base import Runner
+from auditor.runners.collector import Collector, plain_name
+from auditor.runners.sniff import worth_reading
+
+_POINT = re.compile(r"(ok|not ok) (\d{1,9})(?: (?:- )?(.*))?")
+_PLAN = re.compile(r"1\.\.(\d{1,9})(?: #.*)?")
+_TOTAL = re.compile(r"# (pass|fail) ++(\d{1,9})")
+_DIRECTIVE = re.compile(r"(?:^| )# (?:SKIP|TODO)\b", re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class _Run:
+    tests: list[Observation] = field(default_factory=list)
+    totals: dict[Status, int] = field(default_factory=dict)
+    planned: int | None = None
+    end: Cite | None = None
+
+    def read_point(self, word: str, text: str, cite: Cite) -> None:
+        status = Status.PASSED if word == "ok" else Status.FAILED
+        if directive := _DIRECTIVE.search(text):
+            # QUnit puts the title after the directive.
+            status, text = Status.SKIPPED, text[: directive.start()] or text[directive.end() + 1 :]
+        self.tests.append(Observation(text, status, word, cite))
+        if len(self.tests) == self.planned:
+            self.end = cite
+
+    def record(self, found: Collector) -> None:
+        found.begin()
+        for test in self.tests:
+            suite = javascript.suite_of_hook(test.name) if test.status is Status.FAILED else None
+            if suite is None:
+                found.add(test)
+            else:
+                found.broke(suite, test.cite)
+                found.add(test._replace(status=Status.ERROR, in_fixture=True))
+        if self.end is None:
+            found.unfinished |= bool(self.tests or self.planned)
+            return
+        found.summary = self.end
+        if Status.PASSED in self.totals:
+            found.reconcile(self.totals, Counter(test.status for test in self.tests), self.end)
+        elif self.planned is not None and self.planned != len(self.tests):
+            found.contradict(f"{self.planned} tests are planned, {len(self.tests)} named", self.end)
+
+
+def _runs(found: Collector, stream: Stream) -> Iterable[_Run]:
+    run = _Run()
+    for index, line in enumerate(stream.lines):
+        point, plan = _POINT.fullmatch(line), _PLAN.fullmatch(line)
+        restarts = point and point[2] == "1" and (run.end or len(run.tests) > 1)
+        if restarts or (plan and run.planned is not None) or line.startswith("TAP version "):
+            yield run
+            run = _Run()
+        if point:
+            run.read_point(point[1], point[3] or "", stream.cite(index))
+        elif plan:
+            run.planned = int(plan[1])
+            if run.tests or not run.planned:
+                run.end = stream.cite(index)
+        elif total := _TOTAL.fullmatch(line):
+            run.totals[Status.PASSED if total[1] == "pass" else Status.FAILED] = int(total[2])
+            run.end = stream.cite(index)
+        elif line.startswith("Bail out!"):
+            found.crashed(stream.cite(index))
+    yield run
+
+
+def _parse(streams: Sequence[Stream]) -> Report | None:
+    if not worth_reading(streams, "ok 1", "TAP version "):
+        return None
+    lines = (line for stream in streams for line in stream.lines)
+    declared = any(line.startswith("TAP version ") or _PLAN.fullmatch(line) for line in lines)
+    if not (declared or javascript.mocha_was_run(streams)):
+        return None
+    found = Collector("tap")
+    for stream in streams:
+        for run in _runs(found, stream):
+            run.record(found)
+    return found.report()
+
+
+def _lossy_names(observation: Observation) -> Iterable[str]:
+    name = plain_name(observation).strip()
+    return (name, f"- {name}")
+
+
+RUNNER = Runner("tap", _parse, _lossy_names)

@@ -1,0 +1,56 @@
+import pytest
+
+from tests.support.other_runners import assert_gives, capture, read
+
+
+@pytest.mark.parametrize("reporter", ["spec", "tap", "json"])
+def test_full_titles_match_and_a_failed_hook_breaks_its_suite(reporter):
+    assert_gives(
+        read(capture(f"mocha-{reporter}.txt")),
+        {
+            "cart adds": "PASSED",
+            "cart waits": "PASSED",
+            "cart twin": "FAILED",
+            "cart when empty adds": "FAILED",
+            "cart when empty later": "SKIPPED",
+            "cart when empty has 1": "PASSED",
+            "refund pays": "PASSED",
+            "tax rounds": "broken",
+            "ghost": "missing",
+        },
+    )
+
+
+def test_the_dot_reporter_names_only_failures():
+    expected = {"cart when empty adds": "FAILED", "refund pays": "missing"}
+    assert_gives(read(capture("mocha-dot.txt")), expected)
+
+
+def test_a_file_that_does_not_load_is_an_orderly_breakage():
+    assert_gives(read(capture("mocha-broken.txt")), {"cart adds": "broken"})
+
+
+@pytest.mark.parametrize("reporter", ["spec", "tap"])
+def test_a_cut_log_is_unfinished_if_the_command_shows_whose_it_is(reporter):
+    log = capture(f"mocha-{reporter}.txt").partition("twin")[0]
+    assert read(log) is None
+    assert read("+ npx mocha test\n" + log).summary is None
+
+
+@pytest.mark.parametrize("reporter", ["spec", "tap"])
+def test_two_invocations_merge(reporter):
+    report = read(capture(f"mocha-{reporter}.txt") * 2)
+    assert_gives(report, {"cart adds": "PASSED", "cart twin": "FAILED", "ghost": "missing"})
+    assert report.totals["PASSED"] == 10
+
+
+@pytest.mark.parametrize(("reporter", "line"), [("spec", "    ✔ ghost"), ("tap", "ok 9 ghost")])
+def test_a_pass_that_a_test_prints_is_a_contradiction(reporter, line):
+    assert read(capture(f"mocha-{reporter}.txt").replace("  indented chatter", line)).contradictions
+
+
+def test_tap_with_its_plan_first_ends_at_its_last_test():
+    log = "TAP version 13\n1..2\nok 1 Maths > adds\nnot ok 2 - later # TODO soon\n"
+    assert_gives(read(log), {"Maths > adds": "PASSED", "later": "SKIPPED"})
+    assert read(log.partition("not ok")[0]).summary is None
+    assert read(log + "Bail out! no database\n").crash

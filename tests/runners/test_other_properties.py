@@ -1,0 +1,58 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.other_runners import CAPTURES, OTHERS, capture, is_sound, read, streams
+from tests.support.python_runners import CAPTURED, captured
+
+WRITTEN_AS = {"mocha-tap.txt": "tap", "mocha-xunit.txt": "junit"}
+ANY_LINE = st.sampled_from(CAPTURES).flatmap(lambda n: st.sampled_from(capture(n).split("\n")))
+
+
+def claims(text):
+    return [runner.name for runner in OTHERS if runner.parse(streams(text))]
+
+
+@pytest.mark.parametrize("name", CAPTURES)
+def test_only_its_own_runner_claims_a_capture(name):
+    assert claims(capture(name)) == [WRITTEN_AS.get(name, name.partition("-")[0])]
+
+
+@pytest.mark.parametrize("name", CAPTURED)
+def test_no_python_log_is_claimed_whatever_its_tests_print(name):
+    log = captured(name).decode(errors="replace")
+    assert claims(log) == []
+    if "test session starts" in log:
+        assert claims(log + capture("go-mixed.txt") + capture("jest-verbose.txt")) == []
+
+
+@pytest.mark.parametrize("name", [name for name in CAPTURES if "maven" not in name])
+def test_crlf_and_colour_change_nothing(name):
+    text = capture(name)
+    assert read(text.replace("\n", "\x1b[0m\r\n")) == read(text)
+
+
+@pytest.mark.parametrize(
+    "name", ["jest-verbose.txt", "mocha-spec.txt", "mocha-tap.txt", "cargo-nocapture.txt"]
+)
+def test_no_prefix_that_lacks_the_totals_is_sound(name):
+    text = capture(name)
+    lines = text.splitlines(keepends=True)
+    last = read(text).summary.line - (3 if "tap" in name else 1)
+    assert not any(is_sound(read("".join(lines[:count]))) for count in range(last + 1))
+
+
+@given(st.sampled_from(CAPTURES), st.data())
+def test_a_damaged_log_never_raises_and_cites_real_lines(name, data):
+    text = capture(name)
+    for _ in range(data.draw(st.integers(1, 4))):
+        at = data.draw(st.integers(0, len(text)))
+        new = data.draw(st.text(max_size=5) | ANY_LINE.map("\n{}\n".format))
+        text = text[:at] + new + text[at + data.draw(st.integers(0, 80)) :]
+    [stream] = streams(text)
+    for runner in OTHERS:
+        report = runner.parse([stream])
+        for item in (*report.observations, *report.breakages) if report else ():
+            assert item.cite.text in stream.lines[item.cite.line - 1]
+        for item in report.observations if report else ():
+            assert all(isinstance(other, str) for other in runner.lossy_names(item))
