@@ -1,0 +1,1 @@
+"""The bundle: one file that holds an audit, and that a stranger can check."""

@@ -1,0 +1,188 @@
+"""Finds what is private in a text: paths of a machine, tokens, keys and credentials.
+
+Invariants:
+- Each pattern starts with a literal and never backtracks far, so a search is quick and linear.
+- No span holds a quote or ends inside a backslash escape, so JSON stays JSON.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+Span = tuple[int, int]
+
+_ROOTS = (
+    *("home", "Users", "root", "var/home", "usr/home", "export/home", "data/home", "cygdrive"),
+    *("tmp", "var/tmp", "var/folders", "private/var", "private/tmp", "run/user"),
+    *("mnt", "media", "Volumes", "scratch", "nfs", "gpfs", "lustre", "afs", "content/drive"),
+)
+_HOMES = ("home", "Users")
+_NAME = r"(?:[\w.@+~$-]|[^\x00-\x7f\s]|%20|\\u(?!00[0-7])[0-9a-fA-F]{4})++"
+# A folder's name may hold spaces, but only the separator after it can show that it does.
+_SPACED = rf"{_NAME}(?: {_NAME}){{1,2}}+"
+# On POSIX, words after a space are more often prose, unless they read like `My Drive`.
+_TITLED = rf"{_NAME}(?: (?=[A-Z][a-z]){_NAME}){{1,2}}+"
+_SLASH = r"(?:\\?/|%2[Ff])"
+_SEPARATORS = re.compile(r"(?:\\(?!u[0-9a-fA-F]{4})|/|%2[Ff])+")
+_FILE = re.compile(r"[^.].*\.[A-Za-z][A-Za-z0-9]{0,5}")
+_LIBRARIES = ("site-packages", "dist-packages", "node_modules")
+# What may stand before a word although it ends in a letter: an escape, a colour or a flag.
+_LEAD_IN = re.compile(r"(?:\\[nrt]|\[[0-9;]*[mK]|\s-[A-Za-z]|\.\.|%[0-9A-F]{2})\Z")
+
+_WINDOWS = (
+    rf":(?<=[A-Za-z]:)(?P<s>\\{{1,8}}+|/)(?:(?:{_SPACED}|{_NAME})(?:(?P=s)|/))*(?:{_NAME})",
+    rf"\\\\(?<![\w\\:]\\\\)[\w.$-]{{3,}}+(?:\\{_NAME}){{2,}}+",
+)
+_TOKENS = (
+    r"gh[pousr]_[A-Za-z0-9]{20,}+",
+    r"github_pat_\w{20,}+",
+    r"gl(?:pat|rt|dt)-[\w-]{16,}+",
+    r"sk-[\w-]{20,}+",
+    r"sk_(?:live|test)_\w{16,}+",
+    r"hf_[A-Za-z0-9]{20,}+",
+    r"gsk_[A-Za-z0-9]{30,}+",
+    r"xai-[A-Za-z0-9]{30,}+",
+    r"xox[abeprs]-[\w-]{10,}+",
+    r"A(?:KIA|SIA)[A-Z0-9]{16}",
+    r"AIza[\w-]{30,}+",
+    r"ya29\.[\w-]{20,}+",
+    r"npm_[A-Za-z0-9]{30,}+",
+    r"pypi-Ag[\w-]{30,}+",
+    r"dckr_pat_[\w-]{16,}+",
+    r"eyJ[\w-]{8,}+(?:\.[\w-]++){0,2}+",
+    r"hooks\.slack\.com/services/[\w/]++",
+)
+_USERINFO = r":\\?/\\?/((?:[^\s/@\"\\<>]*+@)++)"
+_VALUE = r"[^\s\"'\\<>&]"
+_ASSIGNED = (
+    r"(?:\\*+[\"'])?(?P<sign>[ \t]{0,4}+(?:=>?|:)[ \t]{0,4}+| )(?![:=])"
+    rf"(?:(?P<quote>\\*+[\"'])(?P<quoted>[^\r\n\"'\\<>]{{4,}}+)|(?P<bare>{_VALUE}{{4,}}+))"
+)
+_LABELS = ("token", "secret", "passw(?:or)?d", "passphrase", "key", "credentials?", "signature")
+_KINDS_OF_KEY = re.compile(r"(?i:(?:api|access|secret|private|account|auth)[_-]?)\Z|[A-Z]_\Z")
+_HEADERS = (
+    r"bearer ([\w.~+/=-]{16,}+)",
+    r"authorization[\\\"']*+[:=] ?[\\\"']*+(?:basic|bearer|token) ([\w.~+/=-]++)",
+    r"\"auth\\*+\": ?\\*+\"([\w+/=]{12,}+)",
+)
+_NO_SECRET = re.compile(
+    r"(?i:pass(?:ed)?|fail(?:ed|ure)?|error|skip(?:ped)?|xfail|xpass|not_observed"
+    r"|none|null|true|false)\W*|[$%{*].*"
+)
+_PEM = (
+    r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----)"
+    r"((?:[^-]|-(?!----[A-Z])){0,16384}+)(-----END [A-Z ]{0,50}-----)?"
+)
+_BASE64 = r"\\+[nrt]|([A-Za-z0-9/](?:[A-Za-z0-9+/=]|\\/)*+)"
+
+
+def secrets(text: str) -> Iterator[Span]:
+    for pattern in _TOKENS:
+        for match in re.finditer(pattern, text):
+            if _starts_a_word(text, match.start()):
+                yield match.span()
+    for match in re.finditer(_USERINFO, text):
+        if match[1] not in ("git@", "@"):
+            yield match.start(1), match.end(1) - 1
+    for match in re.finditer(_PEM, text):
+        yield from _private_key(match)
+    # Searching a lower-case copy is many times quicker than ignoring case. It has the same length.
+    lower = text.encode("ascii", "replace").lower().decode()
+    for pattern in _HEADERS:
+        yield from (match.span(1) for match in re.finditer(pattern, lower))
+    for label in _LABELS:
+        for match in re.finditer(label + _ASSIGNED, lower):
+            if _is_secret(text, match):
+                yield match.span("quoted" if match["quote"] else "bare")
+
+
+def paths(text: str, folders: Sequence[str] = ()) -> Iterator[Span]:
+    """The folders of each path under a well-known private root, or under one of `folders`."""
+    roots = sorted({*_ROOTS, *(folder.strip("/") for folder in folders)}, key=lambda r: -len(r))
+    root = "|".join(_SLASH.join(map(re.escape, root.split("/"))) for root in roots)
+    rest = rf"(?P<root>{root})(?![\w-])(?:{_SLASH}{_TITLED}(?=/)|{_SLASH}{_NAME})*+"
+    for slash in ("/", "%2F"):
+        pattern, position = re.compile(slash + rest), 0
+        # Most slashes are inside a word, and a path that starts there is nobody's root.
+        starts = re.compile(rf"{slash}(?:{root})(?![\w-])")
+        while found := starts.search(text, position):
+            start, position = found.start(), found.start() + 1
+            if _starts_a_path(text, start) and (match := pattern.match(text, start)):
+                position = match.end()
+                yield from _folders(text, start, match.end(), match["root"])
+    for windows in _WINDOWS:
+        for match in re.finditer(windows, text):
+            start = match.start() - match[0].startswith(":")
+            if _starts_a_word(text, start) and not _is_escape(text[start : start + 4]):
+                yield from _folders(text, start, match.end(), "")
+
+
+def _folders(text: str, start: int, end: int, root: str) -> Iterator[Span]:
+    """A path without what a reader needs of it: the file's name, or its place in a library."""
+    path = text[start:end].rstrip(".")
+    gaps = list(_SEPARATORS.finditer(path))
+    names = _SEPARATORS.split(path)[1:]
+    depth = len(_SEPARATORS.split(root))
+    if len(names) == depth and root in _ROOTS and root != "root":
+        return
+    offset = start
+    start -= text[start - 1 : start + 1] == "\\/"
+    for gap, name in zip(gaps, names, strict=True):
+        if name in _LIBRARIES and gap.start() > 2:
+            yield start, offset + gap.start()
+            return
+    is_user = len(names) > 1 and names[-2].capitalize() in ("Home", *_HOMES)
+    if is_user or len(names[-1]) > 255 or not _FILE.fullmatch(names[-1]):
+        yield start, offset + len(path)
+    elif len(names) > 2 or root != "tmp":  # Harnesses put /tmp/patch.diff in every container.
+        yield start, offset + gaps[-1].start()
+
+
+def _is_escape(opening: str) -> bool:
+    """`if x:\\n` inside a string is no path on drive X."""
+    return opening[1:] in (":\\n", ":\\r", ":\\t") and opening[0] not in "CDEFGH"
+
+
+def _starts_a_word(text: str, start: int) -> bool:
+    return not text[max(start - 1, 0) : start].isalnum() or _follows_a_lead_in(text, start)
+
+
+def _starts_a_path(text: str, start: int) -> bool:
+    start -= text[max(start - 1, 0) : start] == "\\"
+    before = text[max(start - 1, 0) : start]
+    return not (before.isalnum() or before in ("_", ".", "~")) or _follows_a_lead_in(text, start)
+
+
+def _follows_a_lead_in(text: str, start: int) -> bool:
+    return _LEAD_IN.search(text, max(start - 16, 0), start) is not None
+
+
+def _is_secret(text: str, match: re.Match[str]) -> bool:
+    """Logs and patches are full of code such as `token = next(tokens)`, which is no secret."""
+    start = match.start()
+    before = text[max(start - 24, 0) : start]
+    if match[0].startswith("key") and not _KINDS_OF_KEY.search(before):
+        return False
+    if match[0].startswith("signature") and not before.endswith(("?", "&", "-")):
+        return False
+    value = match["quoted"] or match["bare"]
+    if _NO_SECRET.fullmatch(value):
+        return False
+    if match["sign"] == " ":
+        return re.search(r"(?:^|\s)--[\w-]*\Z", before) is not None and value[0] != "-"
+    if match["quote"]:
+        return True
+    if match["sign"] == "=" and (text[start].isupper() or not re.search(r"[(),\[]", value)):
+        return True
+    return re.fullmatch(r"(?=.*[0-9])(?=.*[a-z])[^.(\[]{6,}", value) is not None
+
+
+def _private_key(match: re.Match[str]) -> Iterator[Span]:
+    """The armour and each line of the body, but not a diff's signs or a string's escapes."""
+    yield match.span(1)
+    body = re.compile(_BASE64).finditer(match.string, *match.span(2))
+    runs = [run.span(1) for run in body if run[1]]
+    long = [(start, end) for start, end in runs if end - start >= (16 if match[3] else 40)]
+    yield from long
+    if match[3]:
+        yield match.span(3)
+        yield from runs[-1:] if long else ()
