@@ -6,7 +6,8 @@ Invariants:
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cache
 
 Span = tuple[int, int]
 
@@ -15,7 +16,6 @@ _ROOTS = (
     *("tmp", "var/tmp", "var/folders", "private/var", "private/tmp", "run/user"),
     *("mnt", "media", "Volumes", "scratch", "nfs", "gpfs", "lustre", "afs", "content/drive"),
 )
-_HOMES = ("home", "Users")
 _NAME = r"(?:[\w.@+~$-]|[^\x00-\x7f\s]|%20|\\u(?!00[0-7])[0-9a-fA-F]{4})++"
 # A folder's name may hold spaces, but only the separator after it can show that it does.
 _SPACED = rf"{_NAME}(?: {_NAME}){{1,2}}+"
@@ -30,7 +30,15 @@ _LEAD_IN = re.compile(r"(?:\\[nrt]|\[[0-9;]*[mK]|\s-[A-Za-z]|\.\.|%[0-9A-F]{2})\
 
 _WINDOWS = (
     rf":(?<=[A-Za-z]:)(?P<s>\\{{1,8}}+|/)(?:(?:{_SPACED}|{_NAME})(?:(?P=s)|/))*(?:{_NAME})",
-    rf"\\\\(?<![\w\\:]\\\\)[\w.$-]{{3,}}+(?:\\{_NAME}){{2,}}+",
+    rf"\\\\(?<![\\:]\\\\)[\w.$-]{{3,}}+(?:\\{_NAME}){{2,}}+",
+    rf"\\\\\\\\(?<![\\:]\\\\\\\\)[\w.$-]{{3,}}+(?:\\\\{_NAME}){{2,}}+",
+)
+# A user's name in a path of any root, and where a tool flattened a path or named a folder.
+_USERS = (
+    rf"/home/({_NAME})/(?:\.[a-z]|(?:mini|ana)conda)",
+    r"__home__([A-Za-z0-9.-]++(?:_[A-Za-z0-9.-]++)*+)__",
+    r"__Users__([A-Za-z0-9.-]++(?:_[A-Za-z0-9.-]++)*+)__",
+    r"pytest-of-([\w.-]++)",
 )
 _TOKENS = (
     r"gh[pousr]_[A-Za-z0-9]{20,}+",
@@ -95,46 +103,50 @@ def secrets(text: str) -> Iterator[Span]:
                 yield match.span("quoted" if match["quote"] else "bare")
 
 
-def paths(text: str, folders: Sequence[str] = ()) -> Iterator[Span]:
+def paths(text: str, folders: tuple[str, ...] = ()) -> Iterator[Span]:
     """The folders of each path under a well-known private root, or under one of `folders`."""
-    roots = sorted({*_ROOTS, *(folder.strip("/") for folder in folders)}, key=lambda r: -len(r))
-    root = "|".join(_SLASH.join(map(re.escape, root.split("/"))) for root in roots)
-    rest = rf"(?P<root>{root})(?![\w-])(?:{_SLASH}{_TITLED}(?=/)|{_SLASH}{_NAME})*+"
-    for slash in ("/", "%2F"):
-        pattern, position = re.compile(slash + rest), 0
-        # Most slashes are inside a word, and a path that starts there is nobody's root.
-        starts = re.compile(rf"{slash}(?:{root})(?![\w-])")
-        while found := starts.search(text, position):
+    for opening, whole in _posix(folders):
+        position = 0
+        while found := opening.search(text, position):
             start, position = found.start(), found.start() + 1
-            if _starts_a_path(text, start) and (match := pattern.match(text, start)):
+            if _starts_a_path(text, start) and (match := whole.match(text, start)):
                 position = match.end()
-                yield from _folders(text, start, match.end(), match["root"])
-    for windows in _WINDOWS:
-        for match in re.finditer(windows, text):
+                if length := _private_length(match[0], match["root"]):
+                    yield start, start + length
+    for pattern in _WINDOWS:
+        for match in re.finditer(pattern, text):
             start = match.start() - match[0].startswith(":")
             if _starts_a_word(text, start) and not _is_escape(text[start : start + 4]):
-                yield from _folders(text, start, match.end(), "")
+                yield start, start + _private_length(text[start : match.end()], "")
+    for pattern in _USERS:
+        yield from (match.span(1) for match in re.finditer(pattern, text))
 
 
-def _folders(text: str, start: int, end: int, root: str) -> Iterator[Span]:
-    """A path without what a reader needs of it: the file's name, or its place in a library."""
-    path = text[start:end].rstrip(".")
-    gaps = list(_SEPARATORS.finditer(path))
+@cache
+def _posix(folders: tuple[str, ...]) -> list[tuple[re.Pattern[str], re.Pattern[str]]]:
+    """A path's opening is matched alone first, since most that look like one are inside a word."""
+    roots = [*_ROOTS, *(folder.strip("/") for folder in folders)]
+    root = "|".join(_SLASH.join(map(re.escape, root.split("/"))) for root in sorted(roots)[::-1])
+    opening = rf"(?P<root>{root})(?![\w-])"
+    rest = rf"(?:{_SLASH}{_TITLED}(?=/)|{_SLASH}{_NAME})*+"
+    return [(re.compile(s + opening), re.compile(s + opening + rest)) for s in ("/", "%2F")]
+
+
+def _private_length(path: str, root: str) -> int:
+    """How much of a path goes. A reader keeps the file's name, or its place in a library."""
+    path = path.rstrip(".")
+    gaps = [gap.start() for gap in _SEPARATORS.finditer(path)]
     names = _SEPARATORS.split(path)[1:]
-    depth = len(_SEPARATORS.split(root))
-    if len(names) == depth and root in _ROOTS and root != "root":
-        return
-    offset = start
-    start -= text[start - 1 : start + 1] == "\\/"
+    if root in _ROOTS and root != "root" and path[1:] == root:
+        return 0
     for gap, name in zip(gaps, names, strict=True):
-        if name in _LIBRARIES and gap.start() > 2:
-            yield start, offset + gap.start()
-            return
-    is_user = len(names) > 1 and names[-2].capitalize() in ("Home", *_HOMES)
+        if name in _LIBRARIES and gap > 2:
+            return gap
+    is_user = len(names) > 1 and names[-2].lower() in ("home", "users")
     if is_user or len(names[-1]) > 255 or not _FILE.fullmatch(names[-1]):
-        yield start, offset + len(path)
-    elif len(names) > 2 or root != "tmp":  # Harnesses put /tmp/patch.diff in every container.
-        yield start, offset + gaps[-1].start()
+        return len(path)
+    # Harnesses put /tmp/patch.diff in every container.
+    return 0 if names[:-1] == ["tmp"] and root else gaps[-1]
 
 
 def _is_escape(opening: str) -> bool:
@@ -147,7 +159,7 @@ def _starts_a_word(text: str, start: int) -> bool:
 
 
 def _starts_a_path(text: str, start: int) -> bool:
-    start -= text[max(start - 1, 0) : start] == "\\"
+    start -= text.endswith("\\", 0, start)
     before = text[max(start - 1, 0) : start]
     return not (before.isalnum() or before in ("_", ".", "~")) or _follows_a_lead_in(text, start)
 

@@ -114,7 +114,7 @@ def _settled(text: str, redact: Callable[[str], str]) -> str:
 
 def _blank(text: str, spans: Iterable[Span]) -> str:
     merged: list[list[int]] = []
-    for start, end in sorted(spans):
+    for start, end in sorted(_whole_escapes(text, *span) for span in spans if span[0] < span[1]):
         if merged and start <= merged[-1][1]:
             merged[-1][1] = max(end, merged[-1][1])
         else:
@@ -128,6 +128,12 @@ def _blank(text: str, spans: Iterable[Span]) -> str:
             pieces += [text[position:start], _LINE.sub(MARK, text[start:end])]
             position = end
     return "".join(pieces) + text[position:]
+
+
+def _whole_escapes(text: str, start: int, end: int) -> Span:
+    """A span that starts inside a backslash escape takes the backslash too."""
+    before = text[max(start - 64, 0) : start]
+    return start - (len(before) - len(before.rstrip("\\"))) % 2, end
 
 
 def _outside(kept: Sequence[Span], start: int, end: int) -> Iterator[Span]:
