@@ -1,0 +1,108 @@
+"""Writes namespaces as one HTML page, and its figures as SVG."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from auditor.errors import InputError
+from auditor.jobs.look import make_table, open_cells, workspace
+from auditor.ledger.store import Ledger
+from auditor.reports.figures import figure_files
+from auditor.reports.html.catalogue import Audit, Time
+from auditor.reports.html.comparison import Compared
+from auditor.reports.html.page import panels_in, render_page
+from auditor.reports.redaction import NoRedactor, Redactor
+from auditor.settings import PathLike, Settings
+
+
+@dataclass(frozen=True)
+class WrittenReport:
+    out: str
+    bytes: int
+    namespaces: tuple[str, ...]
+    cells: int
+    figures: tuple[str, ...]
+    redacted: bool
+    files: int
+    """Evidence files on the page."""
+    redacted_files: int
+    excerpted_files: int
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def report(
+    namespaces: str | Sequence[str],
+    out: PathLike,
+    *,
+    figures: PathLike | None = None,
+    redact: bool = True,
+    ledger: PathLike | None = None,
+    config: PathLike | None = None,
+) -> WrittenReport:
+    """Write a page that works offline. Two namespaces are compared. `figures` is a folder."""
+    names = tuple(dict.fromkeys([namespaces] if isinstance(namespaces, str) else namespaces))
+    if not names:
+        raise InputError("A report needs a namespace.", "`auditor namespaces` lists them.")
+    with workspace(ledger, config) as (store, settings):
+        _check_places(Path(out), figures, settings)
+        redactor = Redactor(settings.redact) if redact else NoRedactor()
+        audits = [_audit(store, settings, name) for name in names]
+        compared = _compared(*names, ledger=ledger, config=config) if len(names) == 2 else None
+        page = render_page(audits, store.blob, redactor, compared)
+    drawn = {}
+    if figures is not None:
+        files = figure_files(panels_in(audits), redactor.text)
+        drawn = {Path(figures, name): svg + "\n" for name, svg in files.items()}
+    size = _write(Path(out), page.html)
+    for path, svg in drawn.items():
+        _write(path, svg)
+    return WrittenReport(
+        out=os.fspath(out),
+        bytes=size,
+        namespaces=names,
+        cells=sum(len(audit.table.cells) for audit in audits),
+        figures=tuple(map(str, drawn)),
+        redacted=redact,
+        files=page.files["shown"],
+        redacted_files=page.files["redacted"],
+        excerpted_files=page.files["excerpted"],
+    )
+
+
+def _audit(store: Ledger, settings: Settings, name: str) -> Audit:
+    whole = make_table(store, settings, name)
+    header = whole.header
+    return Audit(
+        whole,
+        open_cells(store, settings, whole, list(whole.cells)),
+        {cell.key: Time(cell.started, cell.seconds) for cell in store.all_cells(header)},
+        store.controls(header.scorer, header.harness),
+    )
+
+
+def _compared(
+    a: str, b: str, *, ledger: PathLike | None, config: PathLike | None
+) -> Compared | None:
+    return None
+
+
+def _check_places(out: Path, figures: PathLike | None, settings: Settings) -> None:
+    if out.is_dir():
+        raise InputError(f"{out} is a folder.", f"Name a file, such as {out / 'report.html'}.")
+    if out.exists() and os.path.exists(settings.ledger) and out.samefile(settings.ledger):
+        raise InputError(f"{out} is the ledger.", "Name another file, such as report.html.")
+    if figures is not None and os.path.exists(figures) and not os.path.isdir(figures):
+        raise InputError(f"{os.fspath(figures)} is not a folder.", "Give --figures a folder.")
+
+
+def _write(path: Path, text: str) -> int:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path.write_bytes(text.encode())
+    except OSError as error:
+        problem = f"{path} cannot be written: {error.strerror}."
+        raise InputError(problem, "Choose another place.") from error

@@ -1,0 +1,43 @@
+"""The unit that figures draw: one arm and mode of one namespace. Panels are never pooled."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from auditor.evidence.record import CellKey
+from auditor.evidence.verdict import Category
+from auditor.reports.table import group_name
+from auditor.study.table import Table, split
+from auditor.verdict.counting import Standing, Tally
+
+
+class Panel(NamedTuple):
+    label: str
+    """What tells it from the other panels. Empty when there is no other."""
+    table: Table
+    tally: Tally
+    cells: Sequence[Standing]
+    starts: Mapping[CellKey, str]
+    """When cells started, in ISO 8601, where the evidence says."""
+
+    @property
+    def claimed(self) -> int | None:
+        """How many cells the original scorer called resolved. `None` if it said nothing."""
+        claims = [cell.row.claimed for cell in self.cells if cell.category is not Category.EXCLUDED]
+        return None if all(claim is None for claim in claims) else claims.count(True)
+
+    @property
+    def repositories(self) -> dict[str, list[Standing]]:
+        """The largest first."""
+        found = split(self.cells, lambda cell: cell.row.repository)
+        return dict(sorted(found.items(), key=lambda item: -len(item[1])))
+
+
+def panels_of(table: Table, starts: Mapping[CellKey, str], named: bool) -> list[Panel]:
+    """`named` puts the namespace in each label."""
+    found = []
+    for key, cells in split(table.cells, lambda cell: (cell.row.arm, cell.row.mode)).items():
+        names = [table.namespace] if named else []
+        if len(table.groups) > 1:
+            names.append(group_name(table, *key))
+        found.append(Panel(", ".join(names), table, table.groups[key], cells, starts))
+    return found

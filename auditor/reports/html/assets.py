@@ -1,0 +1,56 @@
+"""The page's style sheet and script, and the policy that lets nothing else load or run."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from importlib.resources import files
+from urllib.parse import quote
+
+from auditor.evidence.verdict import Category
+from auditor.reports.figures_marks import MARKS, TILE, Colours, Mark, tile
+
+_STYLES = ("page.css", "explorer.css", "cell.css")
+_SCRIPTS = ("dom.js", "cell.js", "grid.js", "page.js")
+
+
+def style() -> str:
+    light, dark = "\n".join(_mark_rules("light")), "\n".join(_mark_rules("dark"))
+    return f"{_joined(_STYLES)}{light}\n@media screen and (prefers-color-scheme: dark) {{\n{dark}}}"
+
+
+def script() -> str:
+    return _joined(_SCRIPTS)
+
+
+def icon() -> str:
+    mark = MARKS[Category.SUITE_PASS]
+    return _image(mark, mark.light)
+
+
+def content_security_policy(style: str, script: str) -> str:
+    return (
+        f"default-src 'none'; style-src {_hashed(style)}; script-src {_hashed(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+
+
+def _joined(names: tuple[str, ...]) -> str:
+    return "\n".join(files(__package__).joinpath(name).read_text("utf-8") for name in names)
+
+
+def _hashed(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _mark_rules(theme: str) -> Iterator[str]:
+    for category, mark in MARKS.items():
+        colours: Colours = getattr(mark, theme)
+        yield (
+            f".{category} {{ --tile: {colours.tile}; --shape: {colours.shape}; "
+            f'--bar: {colours.bar}; --mark: url("{_image(mark, colours)}"); }}'
+        )
+
+
+def _image(mark: Mark, colours: Colours) -> str:
+    box = f'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {TILE} {TILE}"'
+    return "data:image/svg+xml," + quote(f"<svg {box}>{tile(mark, colours)}</svg>", safe=" =/:")

@@ -1,0 +1,142 @@
+"""The cells as data for the page's script.
+
+The index is small, and is read at once. The evidence is in compressed parts, and the browser
+unpacks a part only when one of its cells is opened.
+"""
+
+import base64
+import gzip
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from auditor.evidence.control import Control
+from auditor.evidence.record import CellKey
+from auditor.evidence.verdict import Category
+from auditor.reports.html.evidence import Evidence
+from auditor.reports.html.markup import Element, Raw, tag
+from auditor.reports.table import INTERPRETATIONS
+from auditor.study.cell import Cell
+from auditor.study.table import Table
+
+_PART = 25
+
+
+class Time(NamedTuple):
+    started: str | None
+    seconds: float | None
+
+
+class Audit(NamedTuple):
+    """A namespace, with all that a page shows of it."""
+
+    table: Table
+    cells: Iterable[Cell]
+    """In the table's order. It is read once."""
+    times: Mapping[CellKey, Time]
+    controls: list[Control]
+
+
+class Example(NamedTuple):
+    key: CellKey
+    detail: str
+
+
+def link(**state: str) -> str:
+    """An address within the page: a filter, or a cell."""
+    return "#" + urlencode({name: value for name, value in state.items() if value}, safe="/")
+
+
+class Catalogue:
+    def __init__(self, audits: list[Audit], evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._named = len(audits) > 1
+        self._index: list[dict[str, Any]] = []
+        self._positions: dict[tuple[str, CellKey], int] = {}
+        self._ids: Counter[str] = Counter()
+        self.examples: dict[tuple[str, str], Example] = {}
+        """The first instance of each finding, by namespace and code."""
+        self._parts = []
+        described = (one for audit in audits for one in self._read(audit))
+        while part := list(islice(described, _PART)):
+            packed = gzip.compress(_json(part).encode(), mtime=0)
+            self._parts.append(base64.b64encode(packed).decode())
+
+    def position(self, table: Table, key: CellKey) -> int:
+        return self._positions[table.namespace, key]
+
+    def link_to(self, table: Table, key: CellKey) -> str:
+        return link(cell=self._index[self.position(table, key)]["id"])
+
+    def filter(self, table: Table, **state: str) -> str:
+        return link(namespace=self._evidence.text(table.namespace) if self._named else "", **state)
+
+    def elements(self) -> Iterator[Element]:
+        index = {"cells": self._index, "part": _PART, "meanings": INTERPRETATIONS}
+        # With no `<` left, nothing in the data can end its element.
+        safe = _json(index).replace("<", "\\u003c")
+        yield tag("script", Raw(safe), type="application/json", id="index")
+        for number, part in enumerate(self._parts):
+            yield tag("script", Raw(part), type="application/gzip", id=f"part-{number}")
+
+    def _read(self, audit: Audit) -> Iterator[dict[str, Any]]:
+        table, text = audit.table, self._evidence.text
+        varying = [
+            name
+            for name in ("arm", "mode", "attempt")
+            if len({getattr(cell.row, name) for cell in table.cells}) > 1
+        ]
+        for cell in audit.cells:
+            row = cell.standing.row
+            within = [text(table.namespace)] if self._named else []
+            within += [text(f"{name} {getattr(row, name)}") for name in varying]
+            entry = {
+                "id": self._unique("/".join([text(row.task), *within]).replace(" ", "-")),
+                "task": text(row.task),
+                "within": ", ".join(within),
+                "namespace": text(table.namespace) if self._named else "",
+                "repository": text(row.repository),
+                "category": cell.category,
+                "reason": text(cell.reason),
+            }
+            described = self._evidence.describe(cell)
+            if cell.standing.category is not Category.EXCLUDED:
+                entry |= self._observed(table, cell)
+                described["run"] = self._run(row.key, audit.times.get(row.key, Time(None, None)))
+            self._positions[table.namespace, row.key] = len(self._index)
+            self._index.append({name: value for name, value in entry.items() if value})
+            yield described
+
+    def _observed(self, table: Table, cell: Cell) -> dict[str, Any]:
+        row = cell.standing.row
+        for code, detail, _ in cell.verdict.findings:
+            self.examples.setdefault((table.namespace, code), Example(row.key, detail))
+        return {
+            "detail": self._evidence.text(cell.verdict.detail),
+            "claim": {True: "resolved", False: "unresolved", None: ""}[row.claimed],
+            "disagrees": cell.standing.disagrees,
+            "findings": row.findings,
+        }
+
+    def _run(self, key: CellKey, time: Time) -> str:
+        said = f"Arm {key.arm}, mode {key.mode}, attempt {key.attempt}."
+        if time.started:
+            said += f" Started {time.started}."
+        if time.seconds is not None:
+            said += f" Took {time.seconds:.1f} s."
+        return self._evidence.text(said)
+
+    def _unique(self, name: str) -> str:
+        """Redaction can give two tasks one name."""
+        while self._ids[name]:
+            self._ids[name] += 1
+            name = f"{name}~{self._ids[name]}"
+        self._ids[name] = 1
+        return name
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,44 @@
+// A grid of tiles is one stop for the Tab key. The arrow keys move within it.
+
+function steerByKeyboard(grid) {
+  const tiles = [...grid.querySelectorAll("a")];
+  let current = tiles[0];
+  const makeCurrent = (tile) => {
+    current.tabIndex = -1;
+    current = tile;
+    current.tabIndex = 0;
+  };
+  if (!current) return;
+  for (const tile of tiles) tile.tabIndex = -1;
+  makeCurrent(current);
+  grid.addEventListener("focusin", (event) => makeCurrent(event.target));
+  grid.addEventListener("keydown", (event) => {
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    const at = tiles.indexOf(current);
+    const matching = (some) => some.filter((tile) => !tile.classList.contains("dimmed"));
+    const before = () => matching(tiles.slice(0, at)).reverse();
+    const after = () => matching(tiles.slice(at + 1));
+    const move = {
+      ArrowLeft: () => before()[0],
+      ArrowRight: () => after()[0],
+      ArrowUp: () => nearestInNextRow(current, before()),
+      ArrowDown: () => nearestInNextRow(current, after()),
+      Home: () => before().at(-1),
+      End: () => after().at(-1),
+    }[event.key];
+    if (!move) return;
+    event.preventDefault();
+    move()?.focus();
+  });
+}
+
+function nearestInNextRow(from, candidates) {
+  const distance = (tile) => Math.abs(tile.offsetLeft - from.offsetLeft);
+  let best;
+  for (const tile of candidates) {
+    if (tile.offsetTop === from.offsetTop) continue;
+    if (best && tile.offsetTop !== best.offsetTop) break;
+    if (!best || distance(tile) < distance(best)) best = tile;
+  }
+  return best;
+}

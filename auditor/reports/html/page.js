@@ -1,0 +1,194 @@
+// Filters, the list, and opening cells. The address holds the state, so every view has a link.
+
+const FILTERS = ["q", "namespace", "repository", "finding", "disagrees", "category"];
+const FIRST_ROWS = 8;
+const MORE_ROWS = 50;
+
+const { cells, part, meanings } = JSON.parse(byId("index").textContent);
+const cellsById = new Map(cells.map((cell) => [cell.id, cell]));
+const form = byId("filters");
+const dialog = byId("cell");
+const chips = [...byId("legend").children];
+const pageTitle = document.title;
+
+let filter = {};
+let matches = [];
+let opened = null;
+
+function passes(cell, words, categories) {
+  return (
+    (!categories.length || categories.includes(cell.category)) &&
+    (!filter.namespace || cell.namespace === filter.namespace) &&
+    (!filter.repository || cell.repository === filter.repository) &&
+    (!filter.finding || cell.findings?.includes(filter.finding)) &&
+    (!filter.disagrees || cell.disagrees) &&
+    words.every((word) => searchText(cell).includes(word))
+  );
+}
+
+function searchText(cell) {
+  const { task, within, repository, category, reason, detail, findings } = cell;
+  cell.text ??= [task, within, repository, category, reason, detail, findings].join(" ").toLowerCase();
+  return cell.text;
+}
+
+const chosenCategories = () => filter.category?.split(" ").filter(Boolean) ?? [];
+
+function applyFilter(wanted) {
+  filter = wanted;
+  const words = filter.q?.toLowerCase().split(/\s+/).filter(Boolean) ?? [];
+  const categories = chosenCategories();
+  matches = [];
+  for (const cell of cells) {
+    const matched = Boolean(passes(cell, words, categories));
+    cell.tile.classList.toggle("dimmed", !matched);
+    if (matched) matches.push(cell);
+  }
+  for (const chip of chips) chip.ariaPressed = categories.includes(chip.value);
+  for (const field of form.elements) {
+    const value = filter[field.name] ?? "";
+    if (field.type === "checkbox") field.checked = Boolean(value);
+    else if (field.value !== value) field.value = value;
+  }
+  const filtered = Object.values(filter).some(Boolean);
+  const all = plural(cells.length, "cell");
+  byId("matches").textContent = filtered ? `${matches.length} of ${all}` : `All ${all}`;
+  byId("clear").hidden = !filtered;
+  byId("list").replaceChildren();
+  listMore(FIRST_ROWS);
+}
+
+function changeFilter(wanted) {
+  applyFilter(wanted);
+  history.replaceState(null, "", address(filter));
+}
+
+function listMore(count) {
+  const list = byId("list");
+  const rows = matches.slice(list.children.length, list.children.length + count).map(listRow);
+  list.append(...rows);
+  byId("more").hidden = list.children.length === matches.length;
+  return rows;
+}
+
+function listRow(cell) {
+  const row = element(
+    "a",
+    element("span.task", cell.task, cell.within && element("small.muted", cell.within)),
+    categoryLabel(cell.category),
+    element("span.muted.why", cell.detail ?? cell.reason),
+  );
+  return element("li", withAttributes(row, { href: address({ cell: cell.id }) }));
+}
+
+async function openCell(cell) {
+  opened = cell;
+  let view;
+  try {
+    const evidence = await evidencePart(Math.floor(cell.position / part));
+    view = cellView(cell, evidence[cell.position % part], meanings[cell.category]);
+  } catch (error) {
+    view = [element("p", `The evidence of ${cell.task} cannot be unpacked here: ${error.message}`)];
+  }
+  if (opened !== cell) return; // Another was asked for in the meantime.
+  byId("detail").replaceChildren(...view);
+  byId("permalink").href = address({ cell: cell.id });
+  byId("permalink").textContent = navigator.clipboard ? "Copy link" : "Link";
+  byId("previous").disabled = !neighbour(-1);
+  byId("next").disabled = !neighbour(1);
+  document.title = `${cell.task} · ${pageTitle}`;
+  const stepping = dialog.open && !document.activeElement.disabled;
+  if (!dialog.open) dialog.showModal();
+  dialog.scrollTop = 0;
+  if (!stepping || !dialog.contains(document.activeElement)) {
+    byId("detail").focus({ preventScroll: true });
+  }
+}
+
+function neighbour(step) {
+  const among = matches.includes(opened) ? matches : cells;
+  return among[among.indexOf(opened) + step];
+}
+
+function stepTo(cell) {
+  if (!cell) return;
+  history.replaceState(null, "", address({ cell: cell.id }));
+  openCell(cell);
+}
+
+function closeCell() {
+  opened = null;
+  document.title = pageTitle;
+  dialog.close();
+}
+
+function dismissCell() {
+  closeCell();
+  history.replaceState(null, "", address(filter));
+}
+
+/** An address names a cell, a filter, or a section, which the browser scrolls to by itself. */
+function followAddress() {
+  const state = new URLSearchParams(location.hash.slice(1));
+  const cell = cellsById.get(state.get("cell"));
+  if (cell) return openCell(cell);
+  const returning = dialog.open;
+  closeCell();
+  if (state.has("cell")) {
+    applyFilter({ q: state.get("cell") });
+  } else if (FILTERS.some((name) => state.get(name))) {
+    const wanted = Object.fromEntries(FILTERS.map((name) => [name, state.get(name)]));
+    if (returning && address(wanted) === address(filter)) return;
+    applyFilter(wanted);
+  } else {
+    return;
+  }
+  byId("cells").scrollIntoView();
+}
+
+function start() {
+  for (const tile of document.querySelectorAll("[data-cell]")) {
+    const position = Number(tile.dataset.cell);
+    Object.assign(cells[position], { tile, position });
+    tile.setAttribute("href", address({ cell: cells[position].id }));
+  }
+  document.querySelectorAll(".grid").forEach(steerByKeyboard);
+
+  const on = (id, action) => byId(id).addEventListener("click", action);
+  form.addEventListener("submit", (event) => event.preventDefault());
+  form.addEventListener("input", () =>
+    changeFilter({ ...Object.fromEntries(new FormData(form)), category: filter.category }),
+  );
+  for (const chip of chips) {
+    chip.addEventListener("click", () => {
+      const chosen = new Set(chosenCategories());
+      if (!chosen.delete(chip.value)) chosen.add(chip.value);
+      changeFilter({ ...filter, category: [...chosen].join(" ") });
+    });
+  }
+  on("clear", () => {
+    changeFilter({});
+    chips[0].focus();
+  });
+  on("more", () => listMore(MORE_ROWS)[0].firstChild.focus());
+  on("previous", () => stepTo(neighbour(-1)));
+  on("next", () => stepTo(neighbour(1)));
+  on("close", dismissCell);
+  on("permalink", ({ currentTarget: link }) =>
+    navigator.clipboard?.writeText(link.href).then(
+      () => (link.textContent = "Copied"),
+      () => (link.textContent = "Copy the address bar"),
+    ),
+  );
+  dialog.addEventListener("cancel", dismissCell);
+  dialog.addEventListener("mousedown", (event) => {
+    if (event.clientX < dialog.getBoundingClientRect().left) dismissCell();
+  });
+  addEventListener("hashchange", followAddress);
+
+  document.documentElement.classList.add("ready");
+  applyFilter({});
+  followAddress();
+}
+
+start();

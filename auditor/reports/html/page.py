@@ -1,0 +1,115 @@
+"""Puts the page together."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from auditor.reports.figures_canvas import Clean
+from auditor.reports.figures_panel import Panel, panels_of
+from auditor.reports.html import assets, sections, summary
+from auditor.reports.html.catalogue import Audit, Catalogue
+from auditor.reports.html.comparison import Compared, comparison
+from auditor.reports.html.evidence import Evidence
+from auditor.reports.html.explorer import dialog, explorer
+from auditor.reports.html.markup import Element, Node, Raw, serialise, tag
+from auditor.reports.redaction import NoRedactor, Redactor
+
+_INTRODUCTIONS = {
+    "Controls": "A control tests the scorer on one task: with no patch it must not pass, with the "
+    "gold patch it must, and a mutant must be caught by name.",
+    "Findings": "What is worth knowing about a cell besides its category.",
+}
+
+
+class Page(NamedTuple):
+    html: str
+    files: Counter[str]
+    """How many evidence files are `shown`, `redacted` and `excerpted`."""
+
+
+def panels_in(audits: Sequence[Audit]) -> list[Panel]:
+    found = []
+    for audit in audits:
+        starts = {key: time.started for key, time in audit.times.items() if time.started}
+        found += panels_of(audit.table, starts, named=len(audits) > 1)
+    return found
+
+
+def render_page(
+    audits: list[Audit],
+    blob: Callable[[str], bytes],
+    redactor: Redactor,
+    compared: Compared | None = None,
+) -> Page:
+    clean = lru_cache(maxsize=4096)(redactor.text)
+    tables, panels = [audit.table for audit in audits], panels_in(audits)
+    evidence = Evidence(blob, redactor, clean, sum(len(whole.cells) for whole in tables))
+    catalogue = Catalogue(audits, evidence)
+    contents = _contents(audits, panels, catalogue, compared, clean)
+    contents["Provenance"] += sections.colophon(
+        evidence.files, not isinstance(redactor, NoRedactor)
+    )
+    headline = compared.conclusion if compared else summary.conclusion(panels)
+    style, script = assets.style(), assets.script()
+    policy = assets.content_security_policy(style, script)
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("meta", name="description", content=evidence.text(headline)),
+        tag("title", f"Scoring audit: {' and '.join(whole.namespace for whole in tables)}"),
+        tag("link", rel="icon", href=assets.icon()),
+        tag("style", Raw(style)),
+    )
+    links = (tag("a", title, href=f"#{title.lower()}") for title in contents)
+    brand = tag("a.brand", "Scoring audit", href="#conclusion")
+    body = tag(
+        "body",
+        tag("header", tag("div", brand, tag("nav", *links, aria_label="Sections"))),
+        tag(
+            "main",
+            summary.opening(tables, panels, headline, clean),
+            *(_section(title, content) for title, content in contents.items()),
+        ),
+        dialog(),
+        *catalogue.elements(),
+        tag("script", Raw(script), type="module"),
+    )
+    html = serialise(tag("html", head, body, lang="en"), clean)
+    return Page(f"<!doctype html>\n{html}\n", evidence.files)
+
+
+def _contents(
+    audits: Sequence[Audit],
+    panels: Sequence[Panel],
+    catalogue: Catalogue,
+    compared: Compared | None,
+    clean: Clean,
+) -> dict[str, list[Node]]:
+    """The sections that have something to show, by title."""
+
+    def each(content: Callable[[Audit], Iterable[Node]]) -> Iterator[Node]:
+        for audit in audits:
+            if len(audits) > 1:
+                yield tag("h3", audit.table.namespace)
+            yield from content(audit)
+
+    tables = [audit.table for audit in audits]
+    contents = {
+        "Comparison": comparison(compared, tables, clean) if compared else (),
+        "Categories": each(lambda audit: summary.categories(audit.table, catalogue)),
+        "Cells": explorer(tables, panels, catalogue, clean),
+        "Timeline": sections.timelines(panels, clean),
+        "Controls": each(sections.controls),
+        "Disagreements": each(lambda audit: sections.disagreements(audit.table, catalogue)),
+        "Findings": each(lambda audit: sections.findings(audit.table, catalogue)),
+        "Provenance": each(lambda audit: sections.provenance(audit.table)),
+    }
+    return {title: nodes for title, content in contents.items() if (nodes := list(content))}
+
+
+def _section(title: str, content: Iterable[Node]) -> Element:
+    introduction = tag("p.muted", _INTRODUCTIONS[title]) if title in _INTRODUCTIONS else None
+    return tag("section", tag("h2", title), introduction, *content, id=title.lower())
