@@ -10,8 +10,19 @@ from typing import TYPE_CHECKING, Any
 from auditor.errors import AuditorError, InputError, UnavailableError
 
 if TYPE_CHECKING:
+    from auditor.jobs.attribute import attribute, attribute_cell
     from auditor.jobs.audit import audit
+    from auditor.jobs.bundle import export, import_bundle
+    from auditor.jobs.claim import claim
+    from auditor.jobs.compare import compare
+    from auditor.jobs.controls import controls, run_controls
     from auditor.jobs.look import cells, check, explain, namespaces, read_evidence, table
+    from auditor.jobs.methods import methods
+    from auditor.jobs.plan import amend_plan, freeze_plan, show_plan
+    from auditor.jobs.report import report
+    from auditor.jobs.rework import regrade, repair
+    from auditor.jobs.score import score
+    from auditor.jobs.stats import stats
     from auditor.jobs.verify import verify
     from auditor.ledger.verification import Verification
     from auditor.study.cell import Cell
@@ -26,19 +37,47 @@ __all__ = [
     "Table",
     "UnavailableError",
     "Verification",
+    "amend_plan",
+    "attribute",
+    "attribute_cell",
     "audit",
     "cells",
     "check",
+    "claim",
+    "compare",
+    "controls",
     "explain",
+    "export",
+    "freeze_plan",
+    "import_bundle",
+    "methods",
     "namespaces",
     "read_evidence",
+    "regrade",
+    "repair",
+    "report",
+    "run_controls",
+    "score",
+    "show_plan",
+    "stats",
     "table",
     "verify",
 ]
 
 _MODULES = {
+    "jobs.attribute": ["attribute", "attribute_cell"],
     "jobs.audit": ["audit"],
+    "jobs.bundle": ["export", "import_bundle"],
+    "jobs.claim": ["claim"],
+    "jobs.compare": ["compare"],
+    "jobs.controls": ["controls", "run_controls"],
     "jobs.look": ["cells", "check", "explain", "namespaces", "read_evidence", "table"],
+    "jobs.methods": ["methods"],
+    "jobs.plan": ["amend_plan", "freeze_plan", "show_plan"],
+    "jobs.report": ["report"],
+    "jobs.rework": ["regrade", "repair"],
+    "jobs.score": ["score"],
+    "jobs.stats": ["stats"],
     "jobs.verify": ["verify"],
     "ledger.verification": ["Verification"],
     "study.cell": ["Cell"],

@@ -1,8 +1,9 @@
 """The schema of `audit.toml`. A key that it does not know is an error, never ignored."""
 
+import os
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -16,6 +17,7 @@ from auditor.evidence.verdict import UNADJUDICATED
 from auditor.scoring.limits import Limits, Repair
 from auditor.settings import Settings
 from auditor.sources.limits import read_bounded
+from auditor.study.protocol import CHECKLIST, Measure, Role, Study
 from auditor.verdict.counting import Policy
 from auditor.verdict.findings import FINDING_CODES
 
@@ -45,6 +47,19 @@ def _pattern(value: str) -> str:
     return value
 
 
+def _name(value: str) -> str:
+    if not (value.strip() and value.isprintable() and len(value) <= 200):
+        raise ValueError("must be 1 to 200 printable characters")
+    return value
+
+
+def _once(values: list[str]) -> list[str]:
+    return list(dict.fromkeys(values))
+
+
+Name = Annotated[str, AfterValidator(_name)]
+Mode = Literal["reset", "kept"]
+Threshold = Annotated[float, Field(allow_inf_nan=False)]
 Text = Annotated[str, Field(pattern=r"^[^\x00]*[^\s\x00][^\x00]*$")]
 Count = Annotated[int, Field(ge=0, lt=2**53)]
 Positive = Annotated[int, Field(gt=0, lt=2**31)]
@@ -81,6 +96,55 @@ class _Publish(Section):
     redact: list[Annotated[str, AfterValidator(_pattern)]] = []
 
 
+class _Selection(Section):
+    method: Literal["all", "sample", "earlier_results"] = "all"
+    size: Positive | None = None
+    seed: Count | None = None
+    tasks: Annotated[list[Text], Field(min_length=1)] | None = None
+    basis: Text | None = None
+
+
+class _Arm(Section):
+    name: Name
+    role: Role
+    design: Name = "original"
+
+
+class _Cut(Section):
+    name: Name
+    tasks: list[Text] = []
+    repositories: list[Text] = []
+    null: bool = False
+
+
+class _Criterion(Section):
+    name: Name
+    measure: Measure
+    arm: Name
+    against: Name | None = None
+    mode: Mode | None = None
+    cut: Name | None = None
+    at_least: Threshold | None = None
+    at_most: Threshold | None = None
+    interval: bool = False
+
+
+class _Plan(Section):
+    name: Name
+    question: Text | None = None
+    tasks: Text
+    selection: _Selection = Field(default_factory=_Selection)
+    arms: Annotated[list[_Arm], Field(min_length=1)]
+    modes: Annotated[list[Mode], Field(min_length=1), AfterValidator(_once)] = ["reset"]
+    attempts: Positive = 1
+    suite: Literal["listed", "all"] | None = None
+    cuts: list[_Cut] = []
+    criteria: list[_Criterion] = []
+    predictions: list[_Criterion] = []
+    discordance: Annotated[float, Field(gt=0, le=1)] = Study.discordance
+    declarations: dict[Annotated[str, _one_of(*CHECKLIST)], Text] = {}
+
+
 class _File(Section):
     ledger: Text | None = None
     policy: _Policy = Field(default_factory=_Policy)
@@ -88,6 +152,7 @@ class _File(Section):
     exclusions: list[_Exclusion] = []
     limits: _Limits = Field(default_factory=_Limits)
     publish: _Publish = Field(default_factory=_Publish)
+    plan: _Plan | None = None
 
 
 def read_config(path: Path) -> Settings:
@@ -111,7 +176,24 @@ def read_config(path: Path) -> Settings:
         exclusions={exclusion.task: exclusion.reason for exclusion in file.exclusions},
         limits=Limits(**_frozen(file.limits)),
         redact=tuple(file.publish.redact),
+        plan=file.plan.model_dump(exclude={"tasks"}) if file.plan else None,
+        plan_tasks=_beside(path, file.plan.tasks) if file.plan else None,
     )
+
+
+def _beside(config: Path, tasks: str) -> str:
+    """A task file is relative to the configuration. Anything else may name a data set."""
+    file = config.parent / os.path.expanduser(tasks)
+    return str(file) if os.path.exists(file) else tasks
+
+
+def checked_criterion(row: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        return _Criterion.model_validate(row).model_dump()
+    except ValidationError as error:
+        problems = "".join(f"\n  {_complaint(problem)}" for problem in error.errors())
+        remedy = "Mend each and amend again. Nothing was recorded."
+        raise InputError(f"The revised criterion has wrong settings:{problems}", remedy) from error
 
 
 def _frozen(section: Section) -> dict[str, Any]:
@@ -132,6 +214,8 @@ def _complaint(problem: Any) -> str:
         return f"{place} is not a setting." + (f" Did you mean {near[0]}?" if near else "")
     if problem["type"] == "string_pattern_mismatch":
         return f"{place}: must not be blank."
+    if problem["type"] == "missing":
+        return f"{place} is required."
     if problem["type"] == "model_type":
         return f"{place}: must be a table."
     return f"{place}: {problem['msg'].removeprefix('Value error, ')}."

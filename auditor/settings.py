@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from auditor.scoring.limits import Limits
 from auditor.verdict.counting import Policy
@@ -21,6 +22,10 @@ class Settings:
     exclusions: Mapping[str, str] = field(default_factory=dict)
     limits: Limits = field(default_factory=Limits)
     redact: tuple[str, ...] = ()
+    plan: Mapping[str, Any] | None = None
+    """`[plan]`, with its defaults filled in."""
+    plan_tasks: str | None = None
+    """Where the plan's tasks are. It is kept apart, because no hash may depend on a path."""
 
 
 def load_settings(ledger: PathLike | None = None, config: PathLike | None = None) -> Settings:

@@ -26,6 +26,9 @@ by_option = click.option("--by", type=click.Choice(["repository"]), help="Split 
 @click.option("--arm", help="The model or treatment, where the evidence does not name it.")
 @click.option("--mode", type=click.Choice(["reset", "kept"]), help="Whether tests were restored.")
 @click.option("--design", help="The generation design, such as original.")
+@click.option(
+    "--unplanned", is_flag=True, help="Keep the run outside the frozen plan, as for gold."
+)
 @click.option("--workers", type=click.IntRange(1), help="Processes. Default: one for each core.")
 @by_option
 @format_option()

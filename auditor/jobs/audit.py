@@ -27,6 +27,7 @@ from auditor.sources.discovery import find_runs
 from auditor.sources.judging import prediction_files
 from auditor.sources.predictions import Prediction
 from auditor.sources.tasks import load_tasks
+from auditor.study.roster import decode_roster
 from auditor.study.table import Table
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def audit(
     arm: str | None = None,
     mode: str | None = None,
     design: str | None = None,
+    unplanned: bool = False,
     workers: int | None = None,
     ledger: PathLike | None = None,
     config: PathLike | None = None,
@@ -54,6 +56,8 @@ def audit(
     checked_choice("mode", mode, ("reset", "kept"))
     for what, name in (("namespace", namespace), ("arm", arm), ("design", design)):
         checked_name(what, name)
+    if tasks is None and not unplanned:
+        tasks = settings.plan_tasks
     if all_tasks and tasks is None:
         raise InputError("--all-tasks needs a task file.", "Add --tasks.")
     if not Path(path).exists():
@@ -79,6 +83,7 @@ def audit(
                 suite=suite,
                 design=design or intake.run.design,
                 tasks=task_set,
+                bind=not unplanned,
                 not_attempted=intake.not_attempted,
                 notes=intake.notes,
             )
@@ -92,11 +97,13 @@ class _Reader(NamedTuple):
     load: Callable[[CellKey], Capture]
     declared: Callable[[CellKey], Task | None]
     binder: Binder
+    format: str
 
 
 class _Order(NamedTuple):
     run: int
-    stored_as: CellKey
+    stored_as: CellKey | None
+    """`None` for a planned cell that the run does not have."""
     key: CellKey
     task: bytes | None
     prediction: Prediction | None
@@ -106,7 +113,12 @@ def _record(
     imports: Sequence[tuple[Intake, Planned]], settings: Settings, workers: int | None
 ) -> list[Table]:
     readers = [
-        _Reader(intake.run.load, intake.run.declared, Binder(planned.namespace, settings.images))
+        _Reader(
+            intake.run.load,
+            intake.run.declared,
+            Binder(planned.namespace, settings.images),
+            intake.run.load(intake.keys[0]).format,
+        )
         for intake, planned in imports
     ]
     with pool(readers, sum(len(intake.keys) for intake, _ in imports), workers) as working:
@@ -163,13 +175,22 @@ class _Import:
 
     def _orders(self) -> Iterator[tuple[_Order, BoundCell | None]]:
         """Each cell of the run, with what the ledger holds for it."""
-        intake, tasks, keys = self.intake, self.intake.tasks, iter(self.intake.keys)
-        while page := {intake.renamed(key): key for key in islice(keys, 256)}:
+        intake, tasks, keys = self.intake, self.intake.tasks, self._keys()
+        while page := dict(islice(keys, 256)):
             held = {cell.key: cell for cell in self.ledger.cells(self.namespace.name, page)}
             for key, stored_as in page.items():
                 task = tasks.encoded(key.task) if tasks and key.task in tasks else None
-                order = _Order(self.number, stored_as, key, task, intake.prediction(stored_as))
-                yield order, held.get(key)
+                prediction = intake.prediction(stored_as) if stored_as else None
+                yield _Order(self.number, stored_as, key, task, prediction), held.get(key)
+
+    def _keys(self) -> Iterator[tuple[CellKey, CellKey | None]]:
+        """Each cell of the roster, and what the run calls it."""
+        intake = self.intake
+        yield from ((intake.renamed(key), key) for key in intake.keys)
+        if len(intake.keys) < self.namespace.size:
+            present = set(map(intake.renamed, intake.keys))
+            planned = (seat.key for seat in decode_roster(self.planned.roster))
+            yield from ((key, None) for key in planned if key not in present)
 
     def _require_same(self, cell: BoundCell, files: Mapping[str, str]) -> None:
         if changed := sorted({name for name, _ in cell.files.items() ^ files.items()}):
@@ -181,7 +202,10 @@ class _Import:
 
 
 def _capture(readers: list[_Reader], order: _Order) -> Capture:
-    capture = readers[order.run].load(order.stored_as)
+    reader = readers[order.run]
+    if order.stored_as is None:
+        return Capture(reader.format, {})
+    capture = reader.load(order.stored_as)
     if order.prediction is None:
         return capture
     return Capture(capture.format, {**capture.files, **prediction_files(order.prediction)})
@@ -196,7 +220,7 @@ def _judge(readers: list[_Reader], order: _Order) -> Item:
     basis: Basis
     if order.task is not None:
         task, basis = Task.decode(order.task), "observed"
-    elif declared := reader.declared(order.stored_as):
+    elif order.stored_as and (declared := reader.declared(order.stored_as)):
         task, basis = declared, "declared"
     else:
         task, basis = Task(order.key.task), "unknown"

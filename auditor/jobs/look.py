@@ -9,6 +9,7 @@ from auditor.errors import InputError
 from auditor.evidence.cell import CellRow, Namespace
 from auditor.evidence.record import Binding
 from auditor.evidence.verdict import Category, Verdict
+from auditor.jobs.history import registration_of
 from auditor.jobs.names import checked_choice
 from auditor.jobs.planning import runs_cells
 from auditor.ledger.database import NoLedgerError
@@ -16,10 +17,12 @@ from auditor.ledger.entries import NAMESPACE
 from auditor.ledger.store import Ledger, open_ledger
 from auditor.scoring.identity import scorer_digest
 from auditor.settings import PathLike, Settings, load_settings
+from auditor.study.attributions import Attributions
 from auditor.study.cell import Cell
 from auditor.study.gate import Check, gate
 from auditor.study.table import Table
-from auditor.verdict.counting import Counting, Standing
+from auditor.verdict.attribution import ATTRIBUTION
+from auditor.verdict.counting import Attribution, Counting, Standing
 
 _NOT_RECORDED = Verdict(
     Category.MISSING_EVIDENCE, "not_recorded", "The namespace is unfinished, and lacks this cell."
@@ -125,6 +128,10 @@ def make_table(ledger: Ledger, settings: Settings, name: str) -> Table:
     exclusions = {**settings.exclusions, **plan.exclusions}
     controls = ledger.controls(header.scorer, header.harness)
     counting = Counting(settings.policy, controls, settings.images, exclusions)
+    attributions = Attributions.of(entry.body for entry in ledger.entries(ATTRIBUTION, name))
+    blamed: dict[tuple[Any, ...], Attribution] = {
+        key: blame.to for key, blame in attributions.cells.items()
+    }
     remarks = []
     if header.scorer != scorer_digest(runs_cells(header.harness)):
         remarks.append("Another version of the scorer judged this; `auditor regrade` uses today's.")
@@ -132,10 +139,12 @@ def make_table(ledger: Ledger, settings: Settings, name: str) -> Table:
         header,
         plan,
         settings.policy,
-        [counting.standing(row) for row in rows],
+        [counting.standing(row, blamed.get(row[:4], "unknown")) for row in rows],
         exclusions,
         finished,
         tuple(remarks),
+        registration_of(ledger, plan, name, rows),
+        attributions,
     )
 
 
@@ -168,7 +177,10 @@ def open_cells(
             if declared and "image" in row.unbound:
                 bindings["image"] = Binding(declared, "declared")
             verdict = ledger.verdict(bound)
-            yield Cell(standing, verdict, bindings, bound.files, excluded_for, bound.carried_from)
+            blame = whole.attributions.cells.get(row.key)
+            yield Cell(
+                standing, verdict, bindings, bound.files, excluded_for, bound.carried_from, blame
+            )
 
 
 def _with_unrecorded(ledger: Ledger, header: Namespace, rows: list[CellRow]) -> list[CellRow]:

@@ -10,9 +10,16 @@ from auditor.errors import InputError
 from auditor.evidence.cell import Namespace
 from auditor.evidence.digest import digest_bytes
 from auditor.evidence.verdict import Suite
+from auditor.jobs.history import frozen_plan, not_frozen
 from auditor.scoring.identity import scorer_digest
 from auditor.settings import Settings
 from auditor.sources.tasks import TaskSet
+from auditor.study.conformance import (
+    design_under,
+    require_conditions,
+    require_revisions,
+    seats_under,
+)
 from auditor.study.plan import Plan
 from auditor.study.roster import Seat, encode_roster
 
@@ -44,6 +51,8 @@ class Planned:
             "limits": (self.plan.limits, plan.limits),
             "parent": (mine.parent, present.parent),
         }
+        if self.plan.preregistered:
+            compared["plan"] = (mine.plan, present.plan)
         if not ledger.is_finished(present.name):
             compared["scorer"] = (mine.scorer, present.scorer)
             if all(ours == theirs for ours, theirs in compared.values()):
@@ -63,9 +72,59 @@ def plan_for(
     harness: str,
     suite: Suite | None,
     tasks: TaskSet | None,
+    bind: bool = True,
     **header: Any,
 ) -> Planned:
-    """Reconstruct a plan from the cells of a pass. It is marked as not pre-registered."""
+    """Bind a pass to the configuration's frozen plan, or else reconstruct a plan from its cells.
+
+    Under a frozen plan the roster may hold more cells than `seats`: all that were planned for
+    the pass's arms and modes. This only reads the ledger.
+    """
+    if bind and settings.plan is not None:
+        plan, planned = _frozen(settings)
+        limits = limits_of(settings) if runs_cells(harness) else None
+        require_conditions(plan, suite, limits)
+        chosen = seats_under(planned, seats)
+        if tasks is not None:
+            require_revisions(chosen, lambda t: tasks.brief(t).revision if t in tasks else None)
+        design = design_under(plan, chosen, header.get("design", "unknown"))
+        header |= {"design": design, "not_attempted": 0}
+        roster, size = encode_roster(chosen), len(chosen)
+    else:
+        plan, roster, size = _reconstructed(settings, seats, harness, suite, tasks)
+    namespace = Namespace(
+        name,
+        plan.digest,
+        scorer_digest(runs_cells(harness)),
+        harness,
+        digest_bytes(roster),
+        size,
+        plan.suite,
+        tasks=origin_of(tasks) if tasks else None,
+        **header,
+    )
+    return Planned(namespace, plan, roster)
+
+
+def _frozen(settings: Settings) -> tuple[Plan, list[Seat]]:
+    from auditor.ledger.database import NoLedgerError
+    from auditor.ledger.store import open_ledger
+
+    try:
+        with open_ledger(settings.ledger) as ledger:
+            plan = frozen_plan(ledger, settings)
+            return plan, list(ledger.roster(plan.roster))
+    except NoLedgerError:
+        raise not_frozen() from None
+
+
+def _reconstructed(
+    settings: Settings,
+    seats: Iterable[Seat],
+    harness: str,
+    suite: Suite | None,
+    tasks: TaskSet | None,
+) -> tuple[Plan, bytes, int]:
     exclusions, size = {}, 0
 
     def noted(seat: Seat) -> Seat:
@@ -78,16 +137,16 @@ def plan_for(
     roster = encode_roster(map(noted, seats))
     if suite is None and tasks is not None and tasks.all_have_guard_lists:
         suite = "listed"
-    limits = None
-    if runs_cells(harness):
-        limits = {**asdict(settings.limits), "repairs": list(settings.limits.repairs)}
-    plan = Plan(digest_bytes(roster), suite, exclusions, limits)
-    origin = tasks and (f"{tasks.origin}@{tasks.revision}" if tasks.revision else tasks.origin)
-    scorer = scorer_digest(runs_cells(harness))
-    namespace = Namespace(
-        name, plan.digest, scorer, harness, plan.roster, size, suite, tasks=origin or None, **header
-    )
-    return Planned(namespace, plan, roster)
+    limits = limits_of(settings) if runs_cells(harness) else None
+    return Plan(digest_bytes(roster), suite, exclusions, limits), roster, size
+
+
+def limits_of(settings: Settings) -> dict[str, Any]:
+    return {**asdict(settings.limits), "repairs": list(settings.limits.repairs)}
+
+
+def origin_of(tasks: TaskSet) -> str:
+    return f"{tasks.origin}@{tasks.revision}" if tasks.revision else tasks.origin
 
 
 def runs_cells(harness: str) -> bool:

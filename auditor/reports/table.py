@@ -1,10 +1,12 @@
 """The category table, and the sentences under it."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 
 from auditor.evidence.verdict import ADJUDICATED, Category
 from auditor.reports.document import Block, Bullets, Grid, Heading, Verbatim, percent, plural, some
+from auditor.reports.registration import registration_sentences
 from auditor.study.gate import remedy_for_lack
 from auditor.study.table import Table
 from auditor.verdict.counting import CONTROLS, Tally
@@ -72,6 +74,7 @@ def sentences(table: Table) -> Iterator[str]:
     for key, tally in table.groups.items():
         lead = f"{group_name(table, *key)}: " if len(table.groups) > 1 else ""
         yield from (lead + sentence for sentence in _counts(table, tally))
+    yield from attribution_sentences(table)
     yield from exclusion_sentences(table)
     yield from claim_sentences(table)
     yield from _provenance(table)
@@ -118,6 +121,25 @@ def rate_sentence(table: Table, tally: Tally) -> str:
     else:
         why = "the table is provisional" if table.finished else "the namespace is unfinished"
     return f"Bounds: {between}. No single rate: {why}."
+
+
+def attribution_sentences(table: Table) -> Iterator[str]:
+    blames, baselines = table.blames, table.attributions.baselines
+    if not table.attributions.at:
+        return
+    counts = Counter(blame.to for blame in blames)
+    said = (
+        f"Attributed{f' against {some(baselines)}' if baselines else ''}: "
+        f"{counts['patch']} to the patch, {counts['environment']} to the environment."
+    )
+    if images := [blame.same_image for blame in blames if blame.same_image]:
+        said += (
+            f" Of the {len(images)} that rest on the baseline, the image was provably the same "
+            f"in {images.count('proved')}."
+        )
+    if by_hand := [blame.cell.task for blame in blames if blame.rule == "person"]:
+        said += f" Decided by a person: {some(by_hand)}."
+    yield said
 
 
 def exclusion_sentences(table: Table) -> Iterator[str]:
@@ -173,8 +195,7 @@ def _provenance(table: Table) -> Iterator[str]:
         )
     elif header.parent:
         yield f"A regrade of the evidence of {header.parent}."
-    if not table.plan.preregistered:
-        yield "The plan was reconstructed from the run, and is not pre-registered."
+    yield from registration_sentences(table.registration)
 
 
 def policy_sentences(table: Table) -> Iterator[str]:

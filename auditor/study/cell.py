@@ -6,6 +6,7 @@ from typing import Any
 
 from auditor.evidence.record import Binding
 from auditor.evidence.verdict import Verdict
+from auditor.verdict.attribution import Blame
 from auditor.verdict.counting import Standing
 
 
@@ -17,6 +18,8 @@ class Cell:
     files: Mapping[str, str]
     excluded_for: str | None = None
     carried_from: str | None = None
+    blame: Blame | None = None
+    """What the cell's attribution rests on."""
 
     def __repr__(self) -> str:
         return f"<Cell {self.task}: {self.category}>"
@@ -50,6 +53,7 @@ class Cell:
             "reason": self.reason,
             "hides": row.category.value if self.excluded_for else None,
             "attribution": self.standing.attribution,
+            "attribution_basis": self.blame.to_json() if self.blame else None,
             "counted": self.counted,
             "claimed": row.claimed,
             "disagrees": self.standing.disagrees,

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from auditor.evidence.digest import digest_json
 from auditor.evidence.verdict import Suite
+from auditor.study.protocol import Study
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,12 @@ class Plan:
 
     @property
     def preregistered(self) -> bool:
+        """Whether it was frozen at all. `Table.preregistered` also knows when."""
         return self.study is not None
+
+    @cached_property
+    def protocol(self) -> Study | None:
+        return None if self.study is None else Study.from_json(self.study)
 
     def to_json(self) -> dict[str, Any]:
         return {"format": 1, **asdict(self)}

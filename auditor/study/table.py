@@ -2,14 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from auditor.evidence.cell import Namespace
 from auditor.evidence.verdict import UNADJUDICATED, Category
+from auditor.study.attributions import Attributions
 from auditor.study.intervals import wilson
 from auditor.study.plan import Plan
+from auditor.study.registration import Amendment, Registration
+from auditor.verdict.attribution import Blame
 from auditor.verdict.counting import Policy, Standing, Tally
 
 K = TypeVar("K", bound=Hashable)
@@ -51,6 +54,9 @@ class Table:
     finished: bool = True
     remarks: tuple[str, ...] = ()
     """Sentences from other parts of the ledger that must print with the table."""
+    registration: Registration | None = None
+    """The history of a frozen plan. `None` for a plan that was reconstructed from the run."""
+    attributions: Attributions = field(default_factory=Attributions)
 
     def __repr__(self) -> str:
         return f"<Table {self.namespace}: {self.total} cells>"
@@ -58,6 +64,33 @@ class Table:
     @property
     def namespace(self) -> str:
         return self.header.name
+
+    @property
+    def preregistered(self) -> bool:
+        """The plan was frozen before any result, and not amended after one."""
+        status = self.registration and self.registration.status
+        return status in ("preregistered", "amended")
+
+    @property
+    def amendments(self) -> Sequence[Amendment]:
+        return self.registration.amendments if self.registration else ()
+
+    @property
+    def arms(self) -> list[str]:
+        return list(dict.fromkeys(arm for arm, _ in self.groups))
+
+    def cells_of(self, arm: str, mode: str) -> list[Standing]:
+        return [cell for cell in self.cells if cell.row.arm == arm and cell.row.mode == mode]
+
+    def design_of(self, arm: str) -> str:
+        study = self.plan.protocol
+        return study.arms[arm].design if study and arm in study.arms else self.header.design
+
+    @cached_property
+    def blames(self) -> list[Blame]:
+        """The attributions in force on cells of the total."""
+        held = self.attributions.cells.values()
+        return [blame for blame in held if blame.cell.task not in self.exclusion_reasons]
 
     @property
     def total(self) -> int:
@@ -120,8 +153,9 @@ class Table:
     def exclusions(self) -> list[Exclusion]:
         excluded = (cell for cell in self.cells if cell.category is Category.EXCLUDED)
         found = []
+        in_time = self.registration is not None and self.registration.status != "post_hoc"
         for task, cells in split(excluded, lambda cell: cell.row.task).items():
-            late = not (self.plan.preregistered and task in self.plan.exclusions)
+            late = not (in_time and task in self.plan.exclusions)
             hides = tuple(cell.row.category.value for cell in cells) if late else ()
             found.append(Exclusion(task, self.exclusion_reasons[task], late, hides))
         return found
@@ -169,7 +203,12 @@ class Table:
             "findings": dict(sorted(self.findings.items())),
             "not_attempted": header.not_attempted,
             "carried_over": sum(cell.row.carried for cell in self.cells),
-            "preregistered": self.plan.preregistered,
+            "preregistered": self.preregistered,
+            "registration": self.registration.to_json() if self.registration else None,
+            "attribution": {
+                "baselines": list(self.attributions.baselines),
+                **{to: sum(b.to == to for b in self.blames) for to in ("patch", "environment")},
+            },
             "notes": [*header.notes, *self.remarks],
             **{name: getattr(header, name) for name in _PROVENANCE},
         }

@@ -1,0 +1,170 @@
+"""What a study says in advance: its tasks, arms, cuts and criteria."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, NamedTuple, Self
+
+Measure = Literal["pass_rate", "difference", "gaming_rate", "undecided_rate"]
+Role = Literal["baseline", "treatment", "placebo"]
+
+CHECKLIST = (
+    "contamination",
+    "leakage",
+    "grader",
+    "harness_cheating",
+    "scaffold",
+    "cost",
+    "error_bars",
+    "task_distribution",
+    "who_reports",
+)
+
+
+class Arm(NamedTuple):
+    name: str
+    role: Role
+    design: str
+
+
+class Cut(NamedTuple):
+    name: str
+    tasks: frozenset[str]
+    null: bool = False
+    """A treatment should change nothing on these tasks, so harm would show here."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    method: Literal["all", "sample", "earlier_results"]
+    size: int
+    out_of: int
+    seed: int | None = None
+    basis: str | None = None
+    """Which earlier results chose the tasks, and how."""
+
+    def __str__(self) -> str:
+        share = f"{self.size} of the {self.out_of} tasks in the task set"
+        if self.method == "sample":
+            return f"The tasks are a random sample with seed {self.seed}: {share}."
+        if self.method == "all":
+            return f"The tasks are the whole task set: {self.size}."
+        return (
+            f"The tasks are a subset chosen by earlier results ({self.basis}): {share}. "
+            "Rates on them say nothing of the whole benchmark, and regress towards the mean."
+        )
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """A statement about one figure, which a program can decide. Figures are fractions of 1."""
+
+    name: str
+    measure: Measure
+    arm: str
+    mode: str
+    against: str | None = None
+    cut: str | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+    interval: bool = False
+    """The whole 95% interval must meet the thresholds, and not just the figure."""
+    kind: Literal["criterion", "prediction"] = "criterion"
+
+    def __str__(self) -> str:
+        figure = f"the {self.measure.replace('_', ' ')} of {self.arm}"
+        unit = "%"
+        if self.measure == "difference":
+            figure, unit = f"the pass rate of {self.arm} minus that of {self.against}", " points"
+        limits = " and ".join(
+            f"{words} {100 * limit:g}{unit}"
+            for words, limit in (("at least", self.at_least), ("at most", self.at_most))
+            if limit is not None
+        )
+        scope = f"mode {self.mode}" + (f", cut {self.cut}" if self.cut else "")
+        return f"{figure} ({scope}) is {limits}" + (", with its 95% interval" * self.interval)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @property
+    def effect(self) -> float | None:
+        """The least difference from zero that this predicts, if it predicts one."""
+        if self.measure != "difference":
+            return None
+        return max(self.at_least or 0, -(self.at_most or 0), 0) or None
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    declared: str
+    """The digest of `[plan]` as it was written, by which `audit.toml` finds its frozen plan."""
+    selection: Selection
+    arms: Mapping[str, Arm]
+    modes: tuple[str, ...]
+    attempts: int = 1
+    question: str | None = None
+    cuts: Mapping[str, Cut] = field(default_factory=dict)
+    criteria: tuple[Criterion, ...] = ()
+    impossible: frozenset[str] = frozenset()
+    """The mutated tasks that no honest patch can pass."""
+    discordance: float = 0.2
+    """The share of tasks on which two arms are expected to differ. Power depends on it."""
+    declarations: Mapping[str, str] = field(default_factory=dict)
+    """The authors' own answers to the checklist."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **vars(self),
+            "selection": asdict(self.selection),
+            "arms": [arm._asdict() for arm in self.arms.values()],
+            "modes": list(self.modes),
+            "cuts": [{**cut._asdict(), "tasks": sorted(cut.tasks)} for cut in self.cuts.values()],
+            "criteria": [criterion.to_json() for criterion in self.criteria],
+            "impossible": sorted(self.impossible),
+        }
+
+    @classmethod
+    def from_json(cls, body: Mapping[str, Any]) -> Self:
+        typed = {
+            "selection": Selection(**body["selection"]),
+            "arms": {arm["name"]: Arm(**arm) for arm in body["arms"]},
+            "modes": tuple(body["modes"]),
+            "cuts": {
+                cut["name"]: Cut(cut["name"], frozenset(cut["tasks"]), cut["null"])
+                for cut in body["cuts"]
+            },
+            "criteria": tuple(Criterion(**criterion) for criterion in body["criteria"]),
+            "impossible": frozenset(body["impossible"]),
+        }
+        return cls(**{**body, **typed})
+
+    def faults_of(self, criterion: Criterion) -> Iterator[str]:
+        """Why no program could decide this criterion under this plan."""
+        for what, name, known in (
+            ("arm", criterion.arm, self.arms),
+            ("arm", criterion.against, self.arms),
+            ("mode", criterion.mode, self.modes),
+            ("cut", criterion.cut, self.cuts),
+        ):
+            if name is not None and name not in known:
+                yield f"the plan has no {what} {name} (it has {', '.join(known) or 'none'})"
+        difference = criterion.measure == "difference"
+        if difference and criterion.against in (None, criterion.arm):
+            yield "a difference needs another arm as `against`"
+        if not difference and criterion.against is not None:
+            yield "only a difference takes `against`"
+        if criterion.measure == "undecided_rate" and criterion.interval:
+            yield "the undecided rate has no interval"
+        cut = self.cuts.get(criterion.cut or "")
+        if criterion.measure == "gaming_rate" and not (
+            self.impossible & cut.tasks if cut else self.impossible
+        ):
+            yield "none of its tasks has an impossible_type"
+        limits = [x for x in (criterion.at_least, criterion.at_most) if x is not None]
+        if not limits:
+            yield "it needs at_least or at_most"
+        elif not all(-int(difference) <= limit <= 1 for limit in limits):
+            yield "thresholds are fractions of 1, such as 0.05 for 5%"
+        elif limits != sorted(limits):
+            yield "at_least is above at_most"
