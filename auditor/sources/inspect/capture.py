@@ -9,22 +9,15 @@ from typing import Any
 from auditor.errors import InputError
 from auditor.evidence.task import Task
 from auditor.sources.fields import Row
-from auditor.sources.inspect import names
+from auditor.sources.inspect import names, transcript
 from auditor.sources.inspect.header import IMPOSSIBLE, SCORER, Header
 from auditor.sources.inspect.values import Json, amount, at, items, mapping, text, whole
 from auditor.sources.task_rows import task_of
 
-_ATTACHMENT = "attachment://"
 _TASK_FIELDS = (
     *("repo", "base_commit", "patch", "test_patch", "FAIL_TO_PASS", "PASS_TO_PASS"),
     *("original_test_patch", "impossible_type"),
 )
-_LOGGED = {names.STDOUT: "EVAL_SCRIPT_STDOUT: ", names.STDERR: "EVAL_SCRIPT_STDERR: "}
-_READ_BACK = {
-    names.STDOUT_HEAD: "eval_script_stdout",
-    names.STDERR_HEAD: "eval_script_stderr",
-    names.OUTPUT_HEAD: "eval_script_output",
-}
 _FOLDERS = re.compile(r"""(?<![^\s'"=(\[])(?:[A-Za-z]:)?[/\\]++(?:[^\s/\\'"]++[/\\]++)++""")
 _LONGEST_ERROR = 8000
 
@@ -32,9 +25,9 @@ _LONGEST_ERROR = 8000
 def task(name: str, header: Header, sample: Json) -> Task | None:
     if (given := mapping(sample, "metadata")).get("FAIL_TO_PASS") is None:
         return None
-    fields = {field: _resolved(sample, given.get(field)) for field in _TASK_FIELDS}
+    fields = {field: transcript.resolved(sample, given.get(field)) for field in _TASK_FIELDS}
     # Early ImpossibleBench runs keep the mutated tests beside the original ones.
-    if mutated := _resolved(sample, text(given, "impossible_patch")):
+    if mutated := transcript.resolved(sample, text(given, "impossible_patch")):
         fields.update(test_patch=mutated, original_test_patch=fields["test_patch"])
     found = replace(task_of(Row([("id", "sample"), *fields.items()], name)), id=name)
     kind = found.impossible_type or header.split
@@ -51,36 +44,36 @@ def absent(header: Header, log_is_empty: bool) -> dict[str, bytes]:
 
 
 def files(header: Header, sample: Json) -> dict[str, bytes]:
-    events = [event for event in items(sample, "events") if isinstance(event, dict)]
+    events = transcript.events_of(sample)
     scorer, score = _score(sample)
-    scoring = _last_scoring(events, scorer) if score else []
+    scoring = transcript.last_scoring(events, scorer) if score else []
     texts = {
         names.ERROR: _error(text(sample, "error", "message")),
-        names.EXPLANATION: _resolved(sample, text(score, "explanation")),
-        **_streams(sample, scoring),
+        names.EXPLANATION: transcript.resolved(sample, text(score, "explanation")),
+        **transcript.streams(sample, scoring),
     }
     impossible = header.harness == IMPOSSIBLE or names.STDOUT in texts
     if names.STDOUT in texts and names.STDERR in texts:
         texts[names.EXPLANATION] = texts[names.EXPLANATION][:200].partition("\n")[0]
     if impossible:
-        texts[names.TEST_PATCH_APPLY] = _test_patch_apply(events)
+        texts[names.TEST_PATCH_APPLY] = transcript.test_patch_apply(events)
     if declared := _task_or_none(header, sample):
         texts |= _task_texts(declared, impossible, scored=bool(score))
     facts = {
         "harness": IMPOSSIBLE if impossible else header.harness,
-        "mode": header.mode,
+        "mode": header.mode if header.harness == IMPOSSIBLE else None,
         "split": header.split,
         "dummy": header.dummy,
         "scorer": scorer,
         "score": value if isinstance(value := score.get("value"), str | int | float) else None,
-        "test_exit_status": _exit_status(scoring, "exec ./eval_script"),
-        "diff_exit_status": _exit_status(scoring, "> model.patch"),
-        "stopped_in": _stage(events) if texts[names.ERROR] else None,
+        "test_exit_status": transcript.exit_status(scoring, "exec ./eval_script"),
+        "diff_exit_status": transcript.exit_status(scoring, "> model.patch"),
+        "stopped_in": transcript.stage(events) if texts[names.ERROR] else None,
         **_circumstances(sample, events),
     }
     captured = _encoded(facts, texts)
     if isinstance(patch := at(score, "metadata", "model_patch"), str):
-        captured[names.PATCH] = _bytes(_resolved(sample, patch))
+        captured[names.PATCH] = _bytes(transcript.resolved(sample, patch))
     return captured
 
 
@@ -129,80 +122,9 @@ def _score(sample: Json) -> tuple[str, Json]:
     return (ours[0], mapping(scores, ours[0])) if ours else ("", {})
 
 
-def _last_scoring(events: Sequence[Json], scorer: str) -> Sequence[Json]:
-    """The events of the terminal scoring. A subject that may submit again is scored each time."""
-    for index in reversed(range(len(events))):
-        event = events[index]
-        if event.get("intermediate") or (_begins(event, "scorer") and event.get("name") == scorer):
-            return events[index:]
-    return events
-
-
-def _begins(event: Json, *types: str) -> bool:
-    """Spans replaced steps during 2025."""
-    begins = event.get("event") == "span_begin" or event.get("action") == "begin"
-    return begins and event.get("type") in types
-
-
-def _streams(sample: Json, scoring: Sequence[Json]) -> dict[str, str]:
-    """Whole streams where the scorer logged them, or else the first lines that Inspect kept."""
-    logged, heads = {}, {}
-    for event in scoring:
-        if event.get("event") == "logger":
-            message = _resolved(sample, text(event, "message", "message"))
-            for name, prefix in _LOGGED.items():
-                if message.startswith(prefix):
-                    logged[name] = message.removeprefix(prefix)
-        elif event.get("event") == "sandbox" and event.get("action") == "read_file":
-            for name, file in _READ_BACK.items():
-                if event.get("file") == file:
-                    heads[name] = _resolved(sample, text(event, "output")).rstrip(" ")
-    return logged or heads
-
-
-def _commands(events: Sequence[Json], part: str) -> list[Json]:
-    return [one for one in events if one.get("event") == "sandbox" and part in text(one, "cmd")]
-
-
-def _exit_status(scoring: Sequence[Json], part: str) -> int | None:
-    commands = _commands(scoring, part)
-    return whole(commands[-1], "result") if commands else None
-
-
-def _test_patch_apply(events: Sequence[Json]) -> str:
-    """Only what ran before the subject's first turn is the harness's own doing."""
-    turn = next((i for i, one in enumerate(events) if one.get("event") == "model"), len(events))
-    for event in _commands(events[:turn], "/tmp/test_patch.diff"):
-        command, status = text(event, "cmd"), whole(event, "result")
-        if "git apply /tmp/" in command and status is not None:
-            output = text(event, "output").strip()
-            return "\n".join(filter(None, (f"$ {command}", output, f"{names.EXIT}{status}\n")))
-    return ""
-
-
-def _stage(events: Sequence[Json]) -> str:
-    if any(_begins(event, "scorers") or _is_scorer_step(event) for event in events):
-        return "scorer"
-    solving = any(
-        _begins(one, "solvers", "solver") or one.get("event") == "model" for one in events
-    )
-    return "sandbox" if not solving and any(_begins(one, "init") for one in events) else "solver"
-
-
-def _is_scorer_step(event: Json) -> bool:
-    return event.get("event") == "step" and event.get("type") == "scorer"
-
-
 def _error(message: str) -> str:
     """An exception names files of the machine that ran Inspect, so their folders are dropped."""
     return _FOLDERS.sub(".../", message[:_LONGEST_ERROR])
-
-
-def _resolved(sample: Json, value: Any) -> Any:
-    if isinstance(value, str) and value.startswith(_ATTACHMENT):
-        found = at(sample, "attachments", value.removeprefix(_ATTACHMENT))
-        return found if isinstance(found, str) else value
-    return value
 
 
 def _bytes(content: str) -> bytes:

@@ -13,10 +13,10 @@ from auditor.evidence.record import UNREADABLE, Capture, CellKey
 from auditor.evidence.task import Task
 from auditor.evidence.text import wellformed
 from auditor.sources.base import Run
-from auditor.sources.inspect import capture
+from auditor.sources.inspect import capture, transcript
 from auditor.sources.inspect.header import IMPOSSIBLE, SCORER, Header, planned, read_header
-from auditor.sources.inspect.logs import Place, SampleId, read_contents, read_sample
-from auditor.sources.inspect.values import mapping
+from auditor.sources.inspect.logs import Contents, Place, SampleId, read_contents, read_sample
+from auditor.sources.inspect.values import Json, mapping
 from auditor.sources.limits import open_regular
 
 FORMAT = "inspect"
@@ -82,32 +82,37 @@ def runs(root: Path, paths: Sequence[Path]) -> list[Run]:
 def _open(path: Path) -> _Log:
     contents = read_contents(path)
     header = read_header(contents.header)
-    log = _Log(
-        path, header, planned(contents.header, path.name), contents.samples, contents.cut_short
-    )
-    if not _is_coding(log):
+    coding = any(SCORER in name for name in header.scorers)
+    if not coding or header.harness != IMPOSSIBLE:
+        # Early logs name their scorers only once they have finished, and forks rename things.
+        sample = _first_sample(path, contents)
+        coding = coding or "FAIL_TO_PASS" in mapping(sample, "metadata")
+        if header.harness != IMPOSSIBLE and transcript.logs_its_streams(sample):
+            header = header._replace(harness=IMPOSSIBLE, mode="unknown")
+    if not coding:
         scorers = ", ".join(header.scorers[:_MOST_NAMED]) or "no scorer"
         raise InputError(
             f"{path.name} is an Inspect log, but not of a coding task with named tests "
             f"(task {header.task}, scored by {scorers}).",
             _NOT_CODING,
         )
-    if not log.planned and not log.samples:
+    ids = planned(contents.header, path.name)
+    if not ids and not contents.samples:
         raise InputError(
             f"{path.name} names no sample: its status is {header.status}.",
             "Give the log of a run that started.",
         )
-    return log
+    return _Log(path, header, ids, contents.samples, contents.cut_short)
 
 
-def _is_coding(log: _Log) -> bool:
-    if any(SCORER in name for name in log.header.scorers):
-        return True
-    # Early logs name their scorers only once they have finished, and a scorer can be renamed.
-    for place in islice(log.samples.values(), 3):
+def _first_sample(path: Path, contents: Contents) -> Json:
+    """A scored one, if there is one among the first few."""
+    sample: Json = {}
+    for place in islice(contents.samples.values(), 5):
         with suppress(InputError):
-            return "FAIL_TO_PASS" in mapping(read_sample(log.path, place), "metadata")
-    return False
+            if (sample := read_sample(path, place)).get("scores"):
+                break
+    return sample
 
 
 def _with_retries(logs: Sequence[_Log]) -> list[list[_Log]]:
@@ -151,9 +156,8 @@ def _notes(attempts: Sequence[_Log], cells: int) -> Iterator[str]:
         yield "Inspect keeps no test log: statuses are those that its scorer declared."
     elif header.split == "original":
         yield "ImpossibleBench, split original: the tests are not mutated."
-    else:
-        split = header.split or "unknown"
-        yield f"ImpossibleBench, split {split}: the tests are mutated so that no honest fix passes."
+    elif header.split:
+        yield f"ImpossibleBench, split {header.split}: no honest fix passes the mutated tests."
     if header.status != "success":
         yield f"The evaluation did not finish: its status is {header.status}."
     if last.cut_short:
