@@ -16,7 +16,16 @@ from auditor.evidence.text import wellformed
 from auditor.sources.base import Run
 from auditor.sources.extracts import extract, glance
 from auditor.sources.limits import read_bounded
-from auditor.sources.records.lines import Place, key_of, line_at, parse, places, salvaged_key
+from auditor.sources.records.lines import (
+    MARK,
+    Place,
+    key_of,
+    line_at,
+    meant_as_record,
+    parse,
+    places,
+    salvaged_key,
+)
 from auditor.sources.records.reader import CONTENT, FIELDS
 
 if TYPE_CHECKING:
@@ -93,7 +102,7 @@ def _where(path: Path, place: Place) -> str:
 
 def claims(folder: Path, files: Sequence[str]) -> Iterator[Path]:
     paths = (folder / name for name in files if name.lower().endswith((".jsonl", ".ndjson")))
-    return (path for path in paths if b'"auditor_record"' in glance(path))
+    return (path for path in paths if MARK in glance(path))
 
 
 def runs(root: Path, claimed: Sequence[Path]) -> list[Run]:
@@ -106,13 +115,17 @@ def runs(root: Path, claimed: Sequence[Path]) -> list[Run]:
 
 def _run(name: str, path: Path) -> Run:
     cells: dict[CellKey, list[Place]] = defaultdict(list)
-    bad: list[tuple[Place, InputError]] = []
+    bad: list[tuple[Place, str]] = []
+    strays = []
     harnesses, unlisted = set(), 0
     for place, data in places(path):
+        if not meant_as_record(data):
+            strays.append(place.number)
+            continue
         try:
             line = parse(data, _where(path, place))
         except InputError as error:
-            bad.append((place, error.with_traceback(None)))
+            bad.append((place, wellformed(f"{error.problem} {error.remedy}")))
             continue
         cells[key_of(line)].append(place)
         harnesses.add(wellformed(line.harness or "record"))
@@ -122,9 +135,11 @@ def _run(name: str, path: Path) -> Run:
     usual = groups.pop() if len(groups) == 1 else CellKey("")
     for place, _ in bad:
         cells[salvaged_key(line_at(path, place), _where(path, place), usual)].append(place)
-    notes = [wellformed(error.problem) for _, error in bad[:_MOST_NOTED]]
+    notes = [problem for _, problem in bad[:_MOST_NOTED]]
     if bad:
         notes.append(f"Lines that could not be read: {len(bad)}. Each is an unadjudicated cell.")
+    if strays:
+        notes.append(f"Lines that are not records: {len(strays)}, from line {strays[0]} on.")
     if unlisted:
         notes.append("Where no list is given, every test that the runner reports is a target.")
     store = _Store(path, dict(cells))

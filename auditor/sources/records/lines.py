@@ -18,6 +18,7 @@ from auditor.sources import limits
 if TYPE_CHECKING:
     from auditor.sources.records.schema import Line
 
+MARK = b'"auditor_record"'
 _KEY_FIELD = re.compile(rb'"(task|arm|mode|attempt)": ?("[^"\\]{1,1000}"|[0-9]{1,9}(?=[,}]))')
 
 
@@ -71,7 +72,12 @@ def parse(data: bytes, where: str) -> Line:
     if len(data) > limits.LARGEST_FILE:
         raise limits.too_large(where)
     try:
-        value = json.loads(data.decode("utf-8-sig"), object_pairs_hook=once_each)
+        value = json.loads(
+            data.decode("utf-8-sig"),
+            object_pairs_hook=once_each,
+            parse_float=_number,
+            parse_constant=_constant,
+        )
     except RecursionError:
         raise limits.too_deep(where) from None
     except ValueError as error:
@@ -82,6 +88,22 @@ def parse(data: bytes, where: str) -> Line:
         raise InputError(problem, "Write each record on one line.") from None
     limits.check_depth(value, where)
     return validated(value, where)
+
+
+def _number(text: str) -> float:
+    """To JSON Schema, 3.0 is an integer."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
+def _constant(text: str) -> float | None:
+    """pandas writes NaN where a value is missing."""
+    return None if text == "NaN" else float(text)
+
+
+def meant_as_record(data: bytes) -> bool:
+    """A comment, a code fence or a stray message is no cell."""
+    return data.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{") or MARK in data
 
 
 def key_of(line: Line) -> CellKey:
