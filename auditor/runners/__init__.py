@@ -5,7 +5,21 @@ from collections.abc import Sequence
 
 from auditor.evidence.report import Report
 from auditor.evidence.text import Cite, Stream
-from auditor.runners import pytest, sympy, unittest
+from auditor.runners import (
+    cargo,
+    ctrf,
+    go,
+    gradle,
+    jest,
+    junit,
+    maven,
+    mocha,
+    pytest,
+    sympy,
+    tap,
+    unittest,
+    vitest,
+)
 from auditor.runners.base import Runner
 
 RUNNERS: dict[str, Runner] = {
@@ -14,6 +28,16 @@ RUNNERS: dict[str, Runner] = {
         pytest.RUNNER,
         unittest.RUNNER,
         sympy.RUNNER,
+        go.RUNNER,
+        cargo.RUNNER,
+        jest.RUNNER,
+        vitest.RUNNER,
+        mocha.RUNNER,
+        tap.RUNNER,
+        junit.RUNNER,  # Before the console output of the tools that write it: ties go to the first.
+        ctrf.RUNNER,
+        gradle.RUNNER,
+        maven.RUNNER,
     )
 }
 
