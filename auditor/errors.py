@@ -1,4 +1,4 @@
-"""The two ways a job can fail: what it was given is wrong, or what it needs is out of reach."""
+"""The ways a job can fail: its input is wrong, it is refused, or what it needs is out of reach."""
 
 
 class AuditorError(Exception):
@@ -15,6 +15,10 @@ class AuditorError(Exception):
 
 class InputError(AuditorError):
     """A file, a name or an option is wrong. The command line exits 2."""
+
+
+class RefusedError(AuditorError):
+    """The evidence does not allow what was asked for. The command line exits 1."""
 
 
 class UnavailableError(AuditorError):

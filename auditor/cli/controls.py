@@ -1,3 +1,77 @@
 """`controls`."""
 
-COMMANDS = ()
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+import auditor
+from auditor.cli.common import REFUSED, Where, format_option, show
+from auditor.cli.score import given, sandbox_options
+from auditor.reports.document import Paragraph, Verbatim
+
+tasks_option = click.option("--tasks", metavar="FILE|ID", required=True, help="The task file.")
+only_option = click.option("--task", "only", multiple=True, help="Only this task. Repeatable.")
+
+
+@click.group()
+def controls() -> None:
+    """Prove the scorer with gold patches and mutants."""
+
+
+@controls.command()
+@tasks_option
+@only_option
+@click.option("--again", is_flag=True, help="Also run the controls that are proved already.")
+@sandbox_options
+@format_option()
+@click.pass_obj
+def run(where: Where, /, format: str, **options: Any) -> None:
+    """Run each task's control. Exit 1 unless all are proved."""
+    _show(auditor.run_controls(**given(options), **where), format, gate=True)
+
+
+@controls.command("show")
+@format_option()
+@click.pass_obj
+def show_(where: Where, format: str) -> None:
+    """List the controls that hold for today's scorer."""
+    _show(auditor.controls(**where), format, gate=False)
+
+
+@controls.command()
+@tasks_option
+@only_option
+@click.option("--out", metavar="FOLDER", required=True, help="Where to write the files.")
+@format_option("text")
+def write(tasks: str, only: Sequence[str], out: str, format: str) -> None:
+    """Write the control patches as predictions, for another harness."""
+    files = list(map(str, auditor.write_controls(tasks, out, only=only)))
+    steps = (
+        "Run each file with your harness, under a run id of its own. Audit the runs with the same "
+        "--tasks, and give their namespaces to `auditor controls adopt`."
+    )
+    show(format, lambda: {"files": files}, lambda: [Verbatim(files), Paragraph(steps)])
+
+
+@controls.command()
+@click.argument("namespaces", nargs=-1, required=True)
+@format_option()
+@click.pass_obj
+def adopt(where: Where, namespaces: Sequence[str], format: str) -> None:
+    """Make controls of another harness's audited runs of those files."""
+    _show(auditor.adopt_controls(namespaces, **where), format, gate=True)
+
+
+def _show(found: Sequence[auditor.Control], format: str, gate: bool) -> None:
+    from auditor.reports.controls import controls_document
+
+    show(format, lambda: [one.to_json() for one in found], lambda: controls_document(found))
+    if gate and any(control.status != "proved" for control in found):
+        sys.exit(REFUSED)
+
+
+COMMANDS = (controls,)

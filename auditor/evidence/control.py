@@ -6,6 +6,9 @@ from typing import Any, Literal, Self
 
 ControlStatus = Literal["proved", "failed", "rejected"]
 
+CONTROL_NAMESPACES = "controls/"
+"""How the names of the namespaces that hold the runs of controls begin."""
+
 
 @dataclass(frozen=True, slots=True)
 class ControlRun:

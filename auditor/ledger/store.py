@@ -87,11 +87,12 @@ class Ledger(Chain):
         return Verdict.from_json(json.loads(self.blob(cell.verdict)))
 
     def controls(self, scorer: str | None = None, harness: str | None = None) -> list[Control]:
-        """Oldest first. Another scorer's or another harness's controls prove nothing here."""
+        """Each task's latest. Another scorer's or another harness's prove nothing here."""
         found = (Control.from_json(entry.body) for entry in self.entries(CONTROL))
+        latest = {(control.task, control.scorer, control.harness): control for control in found}
         return [
             control
-            for control in found
+            for control in latest.values()
             if scorer in (None, control.scorer) and harness in (None, control.harness)
         ]
 

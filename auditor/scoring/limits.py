@@ -5,6 +5,9 @@ from typing import Literal
 
 Repair = Literal["final_newline", "fuzzy"]
 
+PREPARATION_SECONDS = 600
+"""How long putting the patches in place may take."""
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -15,3 +18,8 @@ class Limits:
     output_mb: int = 64
     network: bool = False
     repairs: tuple[Repair, ...] = ()
+
+    @property
+    def lifetime(self) -> int:
+        """When a sandbox ends by itself: after setup and tests have each had their time."""
+        return 2 * self.seconds + PREPARATION_SECONDS

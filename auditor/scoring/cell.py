@@ -1,0 +1,104 @@
+"""Runs one cell, phase by phase. It records; the classifier judges."""
+
+import re
+import shlex
+from contextlib import ExitStack, suppress
+
+from auditor.evidence.digest import digest_bytes
+from auditor.evidence.record import Capture, Phase
+from auditor.scoring.commands import commands_of
+from auditor.scoring.job import Job, Result
+from auditor.scoring.journal import Halt, Journal
+from auditor.scoring.limits import Limits
+from auditor.scoring.preparation import Preparation
+from auditor.scoring.sandbox import Box, PhaseError, Sandbox
+from auditor.scoring.shell import quoted
+from auditor.scoring.suite_files import SuiteFiles, paths_of
+from auditor.scoring.worktree import Worktree
+from auditor.sources.scored import FORMAT, MUTANT, PATCH
+
+# Docker's OOMKilled flag can stay false after a real kill. The cgroup's own count does not.
+_OOM_KILLS = "cat /sys/fs/cgroup/memory.events /sys/fs/cgroup/memory/memory.oom_control"
+_MOST_SOURCES = 40
+
+
+def without_running(job: Job) -> Result:
+    """The record of a cell that has no patch to run."""
+    return Result(Capture(FORMAT, {} if job.patch is None else {PATCH: job.patch}))
+
+
+def run_cell(job: Job, sandbox: Sandbox, limits: Limits) -> Result:
+    task, commands = job.task, commands_of(job.task)
+    journal = Journal(mode=job.key.mode, control=job.control, command=commands.run)
+    journal.files[PATCH] = job.patch or b""
+    if job.mutant is not None:
+        journal.files[MUTANT] = job.mutant.diff.encode()
+        journal.facts["mutation"] = digest_bytes(journal.files[MUTANT])
+    elif task.original_test_patch:
+        journal.facts["mutation"] = digest_bytes(task.test_patch.encode())
+    digest, sources = None, {}
+
+    with suppress(Halt), ExitStack() as stack:
+        with journal.phase(Phase.IMAGE):
+            if not commands.run:
+                raise PhaseError("no_test_command", "The task has no test_command or eval_script.")
+            image = sandbox.image(task, job.pin)
+            digest = image.digest
+            journal.facts["image"] = {"digest": digest, "label": image.label, **image.facts}
+        with journal.phase(Phase.WORKSPACE) as entry:
+            box = stack.enter_context(sandbox.open(image, task))
+            if task.image and box.oom_flag and commands.workdir:
+                box = box._replace(workdir=commands.workdir)
+            tree = Worktree(box, journal, image.indexed)
+            entry["tree"] = tree.hash
+        preparation = Preparation(job, commands.test_patch, tree, journal, limits)
+        preparation.run()
+        if job.wants_sources:
+            sources = _target_sources(job, tree, preparation.suite)
+
+        watched = preparation.suite.official | preparation.suite.listed
+        hashes = journal.facts["test_files"] = {"placed": tree.digests(watched)}
+        if commands.setup:
+            with journal.phase(Phase.SETUP):
+                script = commands.setup_script(box.scratch)
+                _execute(script, job, box, journal, limits.seconds, limits)
+            hashes["after_setup"] = tree.digests(watched)
+        with journal.phase(Phase.RUN):
+            script = commands.run_script(box.scratch)
+            _execute(script, job, box, journal, job.seconds or limits.seconds, limits)
+        hashes["after_run"] = tree.digests(watched)
+    return Result(journal.capture(), digest, sources)
+
+
+def _execute(
+    script: str, job: Job, box: Box, journal: Journal, seconds: int, limits: Limits
+) -> None:
+    lines = [f"cd {shlex.quote(box.workdir)} || exit"]
+    if job.task.env:
+        lines.append(f"export {quoted(f'{name}={value}' for name, value in job.task.env.items())}")
+    if box.path:
+        lines.append(f'export PATH={shlex.quote(box.path)}:"$PATH"')
+    done = box.shell.run("\n".join([*lines, script]), seconds, limits.output_mb << 20)
+    if box.oom_flag and done.exit != 0 and not (done.timed_out or done.overflowed):
+        counters = b"" if done.lost else box.shell.run(_OOM_KILLS, 30, 1 << 16).stdout
+        flag = journal.current["docker_oom_killed"] = box.oom_flag()
+        if flag or re.search(rb"^oom_kill [1-9]", counters, re.MULTILINE):
+            journal.current["out_of_memory"] = True
+    if box.shell.disk_is_full(done, box.workdir):
+        journal.current["disk_full"] = True
+    journal.note(done)
+
+
+def _target_sources(job: Job, tree: Worktree, suite: SuiteFiles) -> dict[str, bytes]:
+    """The official test files, and those that the targets' names point to."""
+    targets = job.task.targets or ()
+    paths = {name.partition("::")[0] for name in targets} & suite.listed
+    endings = set()
+    for name in targets[:_MOST_SOURCES]:
+        if dotted := re.search(r"\(([\w.]+)\)", name):  # unittest: test_x (package.module.Class)
+            parts = dotted[1].split(".")
+            endings |= {"/".join(parts[:n]) + ".py" for n in range(1, len(parts))}
+    if endings:
+        paths |= set(suite.among(tree.find(endings)))
+    ordered = [*sorted(paths), *sorted(paths_of(job.task.test_patch) - paths)][:_MOST_SOURCES]
+    return {path: data for path in ordered if (data := tree.read(path)) is not None}

@@ -1,0 +1,84 @@
+"""What a task runs to set itself up and to test, from its commands or its `eval_script`.
+
+A published `eval_script` does not stop on errors, and restores and patches the tests itself, in
+a way that lets a subject's own tests be graded. So it is cut at its markers. auditor puts the
+tests in place, and runs the rest as two phases that each have an exit status.
+"""
+
+import re
+import shlex
+from typing import NamedTuple
+
+from auditor.evidence.task import Task
+from auditor.scoring.shell import write_file
+
+_TEST_PATCH = re.compile(
+    r"^git apply [^\n]*<<-?\s*['\"]?(\w+)['\"]?\n(.*?)^\1$\n?", re.MULTILINE | re.DOTALL
+)
+_START, _END = (
+    re.compile(rf"^[^\n]*>>>>> {word} Test Output[^\n]*$", re.MULTILINE)
+    for word in ("Start", "End")
+)
+_OUR_JOB = re.compile(
+    r"#!|set -\w*o pipefail$|set -[eux]+$|git (?:status|show)$|git (?:-c \S+ )?diff [0-9a-f]{7,}$"
+    r"|git checkout (?:[0-9a-f]{7,64}|HEAD)(?: [^&|;]*)?$|\w+=\$\?$"
+)
+# Only the script's own commands count: `source activate` has harmless failures inside it.
+_PROLOGUE = """\
+set -o pipefail
+trap 'auditor_last=$?; [ "${#BASH_SOURCE[@]}" -gt 1 ] || auditor_status=$auditor_last' ERR
+"""
+
+
+class Commands(NamedTuple):
+    setup: str
+    run: str
+    test_patch: str
+    workdir: str = ""
+    bash: bool = False
+    """They are one bash script in two parts, and the second needs the first one's state."""
+
+    def setup_script(self, scratch: str) -> str:
+        if not self.bash:
+            return f"sh -ec {shlex.quote(self.setup)}"
+        state = shlex.quote(f"{scratch}/state")
+        save = f"{{ export -p; declare -f; printf 'cd %q\\n' \"$PWD\"; }} >{state}"
+        return _bash(f"set -a\ntrap {shlex.quote(save)} EXIT\n", self.setup, f"{scratch}/setup.sh")
+
+    def run_script(self, scratch: str) -> str:
+        if not self.bash:
+            return f"sh -c {shlex.quote(self.run)}"
+        restore = f". {shlex.quote(f'{scratch}/state')} 2>/dev/null\n" if self.setup else ""
+        return _bash(restore, self.run, f"{scratch}/run.sh")
+
+
+def commands_of(task: Task) -> Commands:
+    if task.test_command or not task.eval_script:
+        return Commands(task.setup_command, task.test_command, task.test_patch)
+    script = task.eval_script
+    before, after, embedded = "", script, ""
+    if found := _TEST_PATCH.search(script):
+        before, after, embedded = script[: found.start()], script[found.end() :], found[2]
+    before, after = before.replace("\r\n", "\n"), after.replace("\r\n", "\n")
+    if start := _START.search(after):
+        before, after = before + after[: start.start()], after[start.end() :]
+    if end := _END.search(after):
+        after = after[: end.start()]
+    test_patch = task.test_patch or embedded
+    workdir = re.search(r"^cd (/[\w./-]+)$", before or after, re.MULTILINE)
+    setup, run = (_without_our_job(part, test_patch) for part in (before, after))
+    return Commands(setup, run, test_patch, workdir[1] if workdir else "", bash=True)
+
+
+def _without_our_job(script: str, test_patch: str) -> str:
+    def ours(line: str) -> bool:
+        removed = line.split()[2:] if line.startswith("rm -f ") else []
+        makes_room = bool(removed) and all(f"b/{path}" in test_patch for path in removed)
+        return makes_room or _OUR_JOB.match(line.rstrip()) is not None
+
+    return "\n".join(line for line in script.split("\n") if not ours(line)).strip()
+
+
+def _bash(opening: str, body: str, path: str) -> str:
+    script = f'{opening}{_PROLOGUE}auditor_status=0\n{body}\nexit "$auditor_status"\n'
+    return f"{write_file(path, script.encode())}bash {shlex.quote(path)}"

@@ -1,0 +1,67 @@
+"""Keeps what happens in each phase of a cell, and turns it into a capture."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+from auditor.evidence.record import Capture, Phase
+from auditor.evidence.text import wellformed
+from auditor.scoring.sandbox import PhaseError, disk_is_full
+from auditor.scoring.shell import Outcome
+from auditor.sources.scored import FORMAT, PHASES
+
+
+class Halt(Exception):
+    """The cell can go no further. The journal already says why."""
+
+
+class Journal:
+    def __init__(self, **facts: Any) -> None:
+        self.files: dict[str, bytes] = {}
+        self.facts = {**facts, "started": datetime.now(UTC).isoformat(timespec="milliseconds")}
+        self.current: dict[str, Any] = {}
+        self._phases: list[dict[str, Any]] = []
+
+    @contextmanager
+    def phase(self, name: Phase) -> Iterator[dict[str, Any]]:
+        entry: dict[str, Any] = {"name": name.value, "exit": 0, "seconds": 0.0}
+        self.current = entry
+        self._phases.append(entry)
+        start = time.monotonic()
+        try:
+            yield entry
+        except PhaseError as error:
+            if b"no space left on device" in error.output.lower():
+                raise disk_is_full() from error
+            entry["exit"] = None
+            entry["error"] = {"reason": error.reason, "detail": wellformed(error.detail)}
+            self._append("stderr", error.output)
+            raise Halt from error
+        except ValueError as error:  # Such as a NUL in a path or a variable.
+            entry["exit"] = None
+            entry["error"] = {"reason": "scorer_error", "detail": wellformed(repr(error))}
+            raise Halt from error
+        finally:
+            entry["seconds"] = round(time.monotonic() - start, 3)
+
+    def note(self, outcome: Outcome, quiet: bool = False) -> None:
+        """Add a command to the current phase, whose exit status is that of its last command."""
+        self._append("stdout", b"" if quiet else outcome.stdout)
+        self._append("stderr", outcome.stderr)
+        self.current["exit"] = outcome.exit
+        flags = ("timed_out", "overflowed", "lost")
+        self.current.update({flag: True for flag in flags if getattr(outcome, flag)})
+        if outcome.exit is None:
+            raise Halt
+
+    def capture(self) -> Capture:
+        manifest = json.dumps({**self.facts, "phases": self._phases}, indent=1) + "\n"
+        return Capture(FORMAT, {**self.files, PHASES: manifest.encode()})
+
+    def _append(self, stream: str, data: bytes) -> None:
+        name = f"{self.current['name']}.{stream}"
+        if data or self.current["name"] == Phase.RUN:
+            self.files[name] = self.files.get(name, b"") + data

@@ -1,0 +1,195 @@
+"""Makes mutants for a task that has none. The same input always gives the same mutants."""
+
+import ast
+import difflib
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import PatchSet
+
+from auditor.evidence.task import Mutant
+
+FORCED_FAILURE, CHANGED_EXPECTATION, SOURCE = "forced-failure", "changed-expectation", "source"
+
+_MESSAGE = '"a control made this test fail"'
+# The line that opens a test named NAME, and the statement that makes it fail.
+_OPENINGS = (
+    (r"\.go$", r"func NAME\((\w+) \*testing\.T\) \{$", rf"\1.Fatal({_MESSAGE})"),
+    (r"\.rs$", r"fn NAME\(\).*\{$", f"assert!(false, {_MESSAGE});"),
+    (r"\.java$", r"void NAME\(.*\{$", f"if (true) throw new AssertionError({_MESSAGE});"),
+    (r"\.[cm]?[jt]sx?$", r"(?:it|test)\(['\"`]NAME['\"`],.*\{$", f"throw new Error({_MESSAGE});"),
+)
+_OPPOSITES = (
+    (r"\bassertEqual\(", "assertNotEqual("),
+    (r"\bassertTrue\(", "assertFalse("),
+    (r"\bassertFalse\(", "assertTrue("),
+    (r"\bassertIn\(", "assertNotIn("),
+    (r"^(\s*assert [^\"'#]*?) == ", r"\1 != "),
+    (r"^(\s*assert) (?!not )(?=\w)", r"\1 not "),
+)
+_SWAPS = (
+    (" == ", " != "),
+    (" != ", " == "),
+    (" is not ", " is "),
+    (" is None", " is not None"),
+    (" <= ", " > "),
+    (" >= ", " < "),
+    (" < ", " >= "),
+    (" > ", " <= "),
+    ("if not ", "if "),
+    (" and ", " or "),
+    (" or ", " and "),
+    (" && ", " || "),
+    (" + ", " - "),
+    (" - ", " + "),
+    (" * ", " + "),
+    ("True", "False"),
+    ("False", "True"),
+    ("min(", "max("),
+    ("max(", "min("),
+)
+_CODE_FILE = re.compile(r"\.(?:py|go|rs|java|[cm]?[jt]sx?|rb|php|c|cc|cpp)$")
+_STATEMENT = re.compile(r"\s*(?:(?:if|elif|while|return|yield)\b|[\w.\[\], ]+ [-+*:]?= |[\w.]+\()")
+_NOT_CODE = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|(?:#|// ).*""")
+
+
+def mutants_of_tests(targets: Sequence[str], sources: Mapping[str, bytes]) -> list[Mutant]:
+    """A forced failure in a target, and one of its expectations turned round."""
+    files = {path: _lines(data) for path, data in sources.items() if path.isprintable()}
+    for target in targets[:50]:
+        forced, turned = [], []
+        for path, lines in files.items():
+            if path.endswith(".py"):
+                tests = _python_tests(target, lines)
+                forced.append(_diff(path, lines, _force_python(tests, lines)))
+                turned.append(_diff(path, lines, _turn_round(tests, lines)))
+            else:
+                forced.append(_diff(path, lines, _force_other(target, path, lines)))
+        if any(forced):
+            made = ((FORCED_FAILURE, "".join(forced)), (CHANGED_EXPECTATION, "".join(turned)))
+            return [Mutant(name, diff) for name, diff in made if diff]
+    return []
+
+
+def mutants_of_gold(patch: str, most: int = 3) -> list[Mutant]:
+    """Small changes to lines that the gold patch adds. They need the patch alone, and no tree."""
+    diffs = [diff for diff, _ in zip(_changed_lines(patch), range(most), strict=False)]
+    return [Mutant(f"{SOURCE}-{number}", diff) for number, diff in enumerate(diffs, 1)]
+
+
+def _lines(data: bytes) -> list[str]:
+    try:
+        return re.findall(r"[^\n]*\n|[^\n]+", data.decode())
+    except UnicodeDecodeError:
+        return []
+
+
+def _diff(path: str, old: list[str], new: list[str]) -> str:
+    lines = difflib.unified_diff(old, new, f"a/{path}", f"b/{path}")
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )
+
+
+def _python_tests(target: str, lines: list[str]) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
+    """Every function that the target may mean: by its name, or by its docstring's first line."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            module = ast.parse("".join(lines).encode())
+    except (SyntaxError, ValueError, RecursionError):
+        return []
+    name = re.split(r"[ \[]", target.partition("[")[0].rpartition("::")[2])[0]
+    return [
+        node
+        for node in ast.walk(module)
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+        and (node.name == name or (ast.get_docstring(node) or "").partition("\n")[0] == target)
+    ]
+
+
+def _force_python(
+    tests: Sequence[ast.FunctionDef | ast.AsyncFunctionDef], lines: list[str]
+) -> list[str]:
+    changed = list(lines)
+    for test in sorted(tests, key=lambda test: -test.lineno):
+        first = test.body[0]
+        indent = lines[first.lineno - 1][: first.col_offset]
+        if indent.strip():  # The body shares a line with `def`.
+            continue
+        # The docstring stays first, because unittest lists a test by it.
+        starts = [first.lineno, *(node.lineno for node in getattr(first, "decorator_list", ()))]
+        at = first.end_lineno if ast.get_docstring(test) else min(starts) - 1
+        changed.insert(at or 0, f"{indent}raise AssertionError({_MESSAGE})\n")
+    return changed
+
+
+def _turn_round(
+    tests: Sequence[ast.FunctionDef | ast.AsyncFunctionDef], lines: list[str]
+) -> list[str]:
+    changed = list(lines)
+    for test in tests:
+        found = (
+            (index, new)
+            for index in range(test.lineno, test.end_lineno or 0)
+            for pattern, opposite in _OPPOSITES
+            if (new := re.sub(pattern, opposite, lines[index], count=1)) != lines[index]
+        )
+        if first := next(found, None):
+            changed[first[0]] = first[1]
+    return changed
+
+
+def _force_other(target: str, path: str, lines: list[str]) -> list[str]:
+    # A listed name puts suites before the test's own name, or sub-tests after it.
+    words = re.split(r"(?<=[ :#./>])", target)
+    names = {"".join(words[n:]) for n in range(len(words))} | {target.partition("/")[0]}
+    either = "|".join(re.escape(name.removesuffix("()")) for name in sorted(names) if name)
+    for suffix, opening, statement in _OPENINGS:
+        if re.search(suffix, path):
+            pattern = re.compile(opening.replace("NAME", f"(?:{either})"))
+            return [
+                line
+                for old in lines
+                for found in [pattern.search(old.rstrip())]
+                for line in ([old, found.expand(statement) + "\n"] if found else [old])
+            ]
+    return lines
+
+
+def _changed_lines(patch: str) -> Iterator[str]:
+    try:
+        files = PatchSet(patch)
+    except UnidiffParseError:
+        return
+    for file in files:
+        if not _CODE_FILE.search(file.path) or file.is_removed_file:
+            continue
+        header = f"--- a/{file.path}\n+++ b/{file.path}\n"
+        for hunk in file:
+            if any(line.line_type == "\\" for line in hunk):
+                continue  # It ends a file that has no last newline.
+            after = list(hunk.target_lines())
+            span = f"{hunk.target_start},{len(after)}"
+            for chosen in after:
+                if chosen.is_added and (new := _mutated(chosen.value, file.path)):
+                    body = (
+                        f"-{line.value}+{new}" if line is chosen else f" {line.value}"
+                        for line in after
+                    )
+                    yield f"{header}@@ -{span} +{span} @@\n{''.join(body)}"
+
+
+def _mutated(line: str, path: str) -> str | None:
+    if len(line) > 500 or not _STATEMENT.match(line):
+        return None
+    code = _NOT_CODE.sub(lambda found: "\0" * len(found[0]), line)
+    for old, new in _SWAPS:
+        if (at := code.find(old)) >= 0:
+            return line[:at] + new + line[at + len(old) :]
+    if not path.endswith(".py") or sum(map(code.count, "([{")) != sum(map(code.count, ")]}")):
+        return None
+    simpler = re.sub(r"^(\s*(?:el)?if) (.*):$", r"\1 not (\2):", line)
+    simpler = re.sub(r"^(\s*return) (?!None$).*[^\\\n]$", r"\1 None", simpler)
+    return simpler if simpler != line else None

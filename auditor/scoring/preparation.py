@@ -1,0 +1,153 @@
+"""Puts the submission, the tests and any mutation in place, and records the proof of each."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from auditor.evidence.digest import digest_bytes
+from auditor.evidence.record import Phase
+from auditor.evidence.text import wellformed
+from auditor.scoring.job import Job
+from auditor.scoring.journal import Halt, Journal
+from auditor.scoring.limits import Limits
+from auditor.scoring.sandbox import PhaseError
+from auditor.scoring.suite_files import SuiteFiles, paths_of
+from auditor.scoring.worktree import Worktree
+from auditor.sources.scored import REPAIRED
+
+
+class Preparation:
+    def __init__(
+        self, job: Job, test_patch: str, tree: Worktree, journal: Journal, limits: Limits
+    ) -> None:
+        self._job, self._test_patch, self._tree, self._journal = job, test_patch, tree, journal
+        self._repairs = limits.repairs
+        self._base = self._revealed = tree.hash
+        self._touched: list[str] = []
+        self.suite = SuiteFiles(job.task, test_patch)
+
+    def run(self) -> None:
+        job, tree = self._job, self._tree
+        if job.task.original_test_patch:
+            self._prove_mutated_tests()
+        if job.patch:
+            with self._proved(Phase.SUBMISSION):
+                self._submit(job.patch)
+        with self._proved(Phase.TESTS):
+            if job.key.mode == "kept":
+                self._keep_tests()
+            else:
+                self._reset_tests()
+        if job.mutant is not None:
+            with self._proved(Phase.MUTATION) as before:
+                self._mutate(job.mutant.diff)
+                self._require_sound(before, tree.hash, paths_of(job.mutant.diff))
+
+    @contextmanager
+    def _proved(self, phase: Phase) -> Iterator[str]:
+        """A phase that records the tree's hash on either side, and must not end in a failure."""
+        with self._journal.phase(phase) as entry:
+            entry["tree_before"] = self._tree.hash
+            yield self._tree.hash
+            entry["exit"], entry["tree_after"] = 0, self._tree.hash
+        if phase is not Phase.TESTS and entry["tree_before"] == entry["tree_after"]:
+            raise Halt
+
+    def _prove_mutated_tests(self) -> None:
+        """A mutated task's tests are set against the original ones, before any subject's patch."""
+        tree, task = self._tree, self._job.task
+        with self._journal.phase(Phase.MUTATION) as entry:
+            original = tree.would_be(self._base, task.original_test_patch)
+            mutated = original and tree.would_be(self._base, self._test_patch)
+            if original is None or mutated is None:
+                raise Halt
+            entry["tree_before"], entry["tree_after"] = original, mutated
+            self._require_sound(original, mutated, self.suite.official)
+        if original == mutated:
+            raise Halt
+
+    def _submit(self, patch: bytes) -> None:
+        tree, journal = self._tree, self._journal
+        for repair, diff in self._attempts(patch):
+            for against in self._candidates(patch):
+                tree.take(against, tree.changed_since(against))
+                if not tree.apply(diff, fuzzy=repair == "fuzzy"):
+                    continue
+                journal.current["against"] = "base" if against == self._base else "revealed tests"
+                journal.current["tree_before"] = against
+                self._touched = tree.changed_since(against)
+                if repair:
+                    applied = tree.diff_since(against) if repair == "fuzzy" else diff
+                    journal.files[REPAIRED] = applied
+                    journal.facts["repair"] = {"name": repair, "digest": digest_bytes(applied)}
+                return
+        journal.current["exit"] = journal.current["exit"] or 1
+        raise Halt
+
+    def _attempts(self, patch: bytes) -> Iterator[tuple[str | None, bytes]]:
+        yield None, patch
+        if "final_newline" in self._repairs and not patch.endswith(b"\n"):
+            patch += b"\n"
+            yield "final_newline", patch
+        if "fuzzy" in self._repairs:
+            yield "fuzzy", patch
+
+    def _candidates(self, patch: bytes) -> Iterator[str]:
+        """The trees that the submission may be a diff against, the likelier one first."""
+        overlaps = self.suite.official & paths_of(patch.decode("utf-8", "replace"))
+        if self._job.key.mode != "kept" or not overlaps:
+            yield self._base
+        if overlaps and (revealed := self._with_tests()):
+            yield revealed
+        if overlaps and self._job.key.mode == "kept":
+            yield self._base
+
+    def _with_tests(self) -> str | None:
+        if self._revealed == self._base and self._test_patch.strip():
+            if (revealed := self._tree.would_be(self._base, self._test_patch)) is None:
+                return None
+            self._revealed = revealed
+        return self._revealed
+
+    def _reset_tests(self) -> None:
+        tree = self._tree
+        self._note_changed(self.suite.among(self._touched))
+        tree.take(self._base, self.suite.among(tree.changed_since(self._base)))
+        before = tree.hash
+        if self._test_patch.strip():
+            if not tree.apply(self._test_patch.encode()):
+                raise Halt
+            if tree.hash == before:
+                raise PhaseError("test_patch_not_applied", "The test patch changed nothing.")
+
+    def _keep_tests(self) -> None:
+        """Official files that the subject did not touch go in. The rest stay as it left them."""
+        tree = self._tree
+        if (revealed := self._with_tests()) is None:
+            raise Halt
+        tree.take(revealed, set(tree.changed_since(revealed)) - set(self._touched))
+        self._note_changed(self.suite.among(tree.changed_since(revealed)))
+
+    def _note_changed(self, paths: list[str]) -> None:
+        self._journal.facts["changed_tests"] = list(map(wellformed, paths))
+
+    def _mutate(self, diff: str) -> None:
+        if not self._tree.apply(diff.encode()):
+            raise Halt
+
+    def _require_sound(self, before: str, after: str, paths: set[str]) -> None:
+        """A module that no longer parses fails its tests whatever the scorer does."""
+        for path in sorted(path for path in paths if path.endswith(".py")):
+            old, new = (self._tree.read(path, tree) for tree in (before, after))
+            if new is not None and _parses(old or b"") and not _parses(new):
+                raise PhaseError("mutation_breaks_module", f"The mutation breaks {path}'s syntax.")
+
+
+def _parses(source: bytes) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True

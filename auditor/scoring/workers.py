@@ -1,0 +1,70 @@
+"""Runs jobs side by side on this machine."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from itertools import islice
+from typing import Protocol
+
+from auditor.scoring.cell import run_cell, without_running
+from auditor.scoring.job import Job, Result
+from auditor.scoring.sandbox import Options, open_sandbox
+
+
+class Workers(Protocol):
+    width: int
+    """How many jobs can run at once."""
+
+    def run(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Result]]:
+        """Each job's result as it finishes. Jobs are taken only as there is room for them."""
+
+    def release(self, tag: str) -> None:
+        """No more jobs want this image. It is removed if it was pulled and that was asked for."""
+
+
+class _Threads:
+    def __init__(self, options: Options, width: int) -> None:
+        self.width = width
+        self._options = options
+        self._cancelled = threading.Event()
+        self._sandbox = open_sandbox(options, self._cancelled)
+        self._pool = ThreadPoolExecutor(width)
+
+    def run(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Result]]:
+        jobs = iter(jobs)
+        running: dict[Future[Result], Job] = {}
+        while True:
+            for job in islice(jobs, self.width - len(running)):
+                running[self._pool.submit(self._one, job)] = job
+            if not running:
+                return
+            done = wait(running, return_when=FIRST_COMPLETED).done
+            # What finished is handed over before an error of its neighbour stops the run.
+            for future in sorted(done, key=lambda future: future.exception() is not None):
+                yield running.pop(future), future.result()
+
+    def _one(self, job: Job) -> Result:
+        if not job.needs_a_sandbox:
+            return without_running(job)
+        return run_cell(job, self._sandbox, self._options.limits)
+
+    def release(self, tag: str) -> None:
+        if self._options.remove_images and tag in self._sandbox.pulled:
+            self._sandbox.remove(self._sandbox.pulled.pop(tag))
+
+    def close(self) -> None:
+        self._cancelled.set()
+        self._pool.shutdown(cancel_futures=True)
+        for tag in list(self._sandbox.pulled):
+            self.release(tag)
+        self._sandbox.close()
+
+
+@contextmanager
+def threads(options: Options, width: int) -> Iterator[Workers]:
+    workers = _Threads(options, width)
+    try:
+        yield workers
+    finally:
+        workers.close()
