@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -169,7 +170,7 @@ def _notes(attempts: Sequence[_Log], cells: int) -> Iterator[str]:
         yield f"The log counts {header.total} samples and names {cells}. The rest have no cell."
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class _Cells:
     header: Header
     places: dict[str, dict[int, tuple[Path, Place]]]
@@ -182,7 +183,7 @@ class _Cells:
         if (place := self.places.get(key.task, {}).get(key.attempt)) is None:
             return Capture(FORMAT, capture.absent(self.header, log_is_empty=not self.places))
         try:
-            return Capture(FORMAT, capture.files(self.header, read_sample(*place)))
+            return Capture(FORMAT, capture.files(self.header, _sample(self, place)))
         except InputError as error:
             return Capture(FORMAT, {UNREADABLE: wellformed(error.problem).encode()})
 
@@ -191,6 +192,12 @@ class _Cells:
         epochs = self.places.get(key.task, {})
         for epoch in sorted(epochs, key=lambda epoch: epoch != key.attempt):
             with suppress(InputError):
-                sample = read_sample(*epochs[epoch])
+                sample = _sample(self, epochs[epoch])
                 return capture.task(key.task, self.header, sample)
         return None
+
+
+@lru_cache(maxsize=1)
+def _sample(cells: _Cells, place: tuple[Path, Place]) -> Json:
+    """A cell's task and its capture are asked for in turn. A later audit has other `cells`."""
+    return read_sample(*place)

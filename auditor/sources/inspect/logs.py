@@ -8,6 +8,7 @@ import functools
 import io
 import mmap
 import re
+import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -31,6 +32,7 @@ _CHUNK = re.compile(r"([0-9]{1,12})\.json")
 _CHUNKED = "/sample.json"
 _NEXT_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])', re.DOTALL)
 _SAMPLES_KEY = re.compile(rb'[{,]\s*"samples"\s*:\s*\[\Z')
+_IDENTITY = re.compile(rb'\{\s*"id":\s*(?:\d+|"[^"\\]*"),\s*"epoch":\s*\d+(?=,)')
 _BROKEN = (*DAMAGE, zipfile.BadZipFile, ValueError, OverflowError, NotImplementedError)
 _AGAIN = "Copy it again. A log that Inspect is still writing can be read once it has stopped."
 
@@ -154,7 +156,7 @@ def _json_contents(path: Path) -> Contents:
     samples: dict[SampleId, Place] = {}
     for span in spans:
         with suppress(InputError):  # The plan still gives this sample a cell.
-            sample = _json_sample(path, *span)
+            sample = _json_identity(path, *span)
             if type(name := at(sample, "id")) in (str, int):
                 samples[wellformed(str(name)), whole(sample, "epoch") or 1] = span
     return Contents(mapping(header), samples, cut_short=not end)
@@ -177,7 +179,19 @@ def _find_samples(data: mmap.mmap) -> tuple[list[tuple[int, int]], int, int | No
             opened = position - 1
         elif depth == 2:
             spans.append((opened, position))
+            if sys.platform != "win32":  # Pages that were scanned would otherwise stay resident.
+                data.madvise(mmap.MADV_DONTNEED)
     return ([], len(data), len(data)) if start is None else (spans, start, None)
+
+
+def _json_identity(path: Path, start: int, stop: int) -> Json:
+    """Inspect writes the id and the epoch first, which spares parsing the rest."""
+    with limits.open_regular(path) as file:
+        file.seek(start)
+        found = _IDENTITY.match(file.read(1000))
+    if found is None:
+        return _json_sample(path, start, stop)
+    return mapping(limits.parse_json(found[0] + b"}", path.name))
 
 
 def _json_sample(path: Path, start: int, stop: int) -> Json:
