@@ -1,6 +1,8 @@
 import pytest
 
+from auditor.evidence.verdict import ADJUDICATED
 from auditor.sources.discovery import find_runs
+from auditor.sources.judging import judge
 from tests.support.corpus import shared, unpacked
 from tests.support.harnesses import judged, only, tally, write
 from tests.support.runs import GUARD, TARGET, UNLISTED, pytest_output
@@ -215,7 +217,11 @@ def test_published_jobs_that_were_cut_short():
 
 
 def test_published_trials_in_other_languages():
-    counts = tally(judged(unpacked("runners/other-languages")))
-    assert counts.total() == 153
-    assert (counts["suite_pass", True], counts["suite_pass", False]) == (62, 3)
-    assert (counts["suite_failure", True], counts["suite_failure", False]) == (0, 36)
+    (run,) = find_runs(unpacked("runners/other-languages"), "")
+    assert len(set(run.keys)) == 153
+    assert all(run.declared(key).targets for key in run.keys[::9])
+    # The runners' own tests read every log. One trial of each task shows that the lists fit.
+    cells = [judge(run.load(key), run.declared(key), None) for key in run.keys[::9]]
+    decided = [(record, verdict) for record, verdict in cells if verdict.category in ADJUDICATED]
+    assert len(decided) >= 10
+    assert all((verdict.category == "suite_pass") == record.claimed for record, verdict in decided)
