@@ -7,12 +7,13 @@ from typing import get_args
 from auditor.errors import InputError
 from auditor.evidence.cell import BoundCell
 from auditor.evidence.digest import digest_json
-from auditor.evidence.record import Binding, CellKey, Record
+from auditor.evidence.record import CellKey, Record
 from auditor.evidence.text import wellformed
 from auditor.evidence.verdict import UNADJUDICATED
 from auditor.jobs.history import now
 from auditor.jobs.look import cells_of_task, make_table, workspace
 from auditor.jobs.names import checked_choice, checked_name
+from auditor.jobs.provenance import image_of
 from auditor.jobs.selecting import namespace_and_arm, one_arm
 from auditor.ledger.entries import item
 from auditor.ledger.store import Ledger
@@ -79,7 +80,7 @@ def attribute_cell(
                 f"{task} ended in {cell.reason}. A registry or daemon fault is never the patch's.",
                 "Run the cell again with `auditor repair`.",
             )
-        image = _image(cell, settings)._asdict()
+        image = image_of(cell, settings)._asdict()
         blame = Blame(cell.key, to, "person", wellformed(note).strip(), by, image)
         body = {"baseline": None, "cells": [blame.to_json()], "at": now()}
         key = f"{store.count(ATTRIBUTION, namespace) + 1} {digest_json(body)}"
@@ -134,7 +135,7 @@ def _blames(
 ) -> Iterator[Blame]:
     open_keys = (cell.row.key for cell in table.cells if cell.row.category in UNADJUDICATED)
     for cell in ledger.cells(table.namespace, open_keys):
-        run = Run(table.namespace, cell, Record(), _image(cell, settings), table.header.harness)
+        run = Run(table.namespace, cell, Record(), image_of(cell, settings), table.header.harness)
         if (plain := attribution.attribute(run, ())).rule in ("infrastructure", "no_evidence"):
             yield plain  # These need no log to be read.
             continue
@@ -159,15 +160,9 @@ def _run(ledger: Ledger, settings: Settings, table: Table, cell: BoundCell) -> R
         header.name,
         cell,
         Record() if cell.reason == "reader_failed" else read(ledger.capture(cell)),
-        _image(cell, settings),
+        image_of(cell, settings),
         header.harness,
         suite,
         table.plan.limits if header.harness.startswith("auditor/") else None,
         tuple(cite.text for cite in ledger.verdict(cell).cites),
     )
-
-
-def _image(cell: BoundCell, settings: Settings) -> Binding:
-    image = cell.bindings["image"]
-    declared = settings.images.get(cell.key.task) or settings.images.get(cell.image_tag)
-    return Binding(declared, "declared") if declared and image.digest is None else image

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from auditor.errors import InputError
@@ -86,7 +87,19 @@ def registration_of(
         *_ran_before(ledger, namespace, rows, times),
         *_renamed(ledger, namespace, rows, freeze),
     ]
-    return Registration(plan.protocol, freeze, amendments, doubts)
+    first_tries = _first_tries(ledger, namespace) if namespace else []
+    return Registration(plan.protocol, freeze, amendments, doubts, first_tries)
+
+
+def _first_tries(ledger: Ledger, name: str) -> list[str]:
+    headers = {header.name: header for header in ledger.namespaces()}
+    root = headers[name]
+    for _ in headers:
+        root = headers.get(root.parent or "", root)
+    earlier = takewhile(lambda header: header is not root, headers.values())
+    return [
+        h.name for h in earlier if (h.plan, h.roster, h.parent) == (root.plan, root.roster, None)
+    ]
 
 
 def _ran_before(

@@ -9,12 +9,13 @@ from auditor.errors import InputError
 from auditor.evidence.digest import digest_bytes
 from auditor.evidence.text import wellformed
 from auditor.jobs import history
-from auditor.jobs.look import make_table, workspace
+from auditor.jobs.look import workspace
 from auditor.jobs.names import checked_choice, checked_name
 from auditor.jobs.planning import limits_of, origin_of
+from auditor.jobs.selecting import tables_under
 from auditor.ledger.entries import PLAN, item
 from auditor.ledger.store import Ledger, open_ledger
-from auditor.settings import PathLike, Settings, load_settings
+from auditor.settings import PathLike, load_settings
 from auditor.sources.tasks import load_tasks
 from auditor.study.criteria import decide, holders, rulings
 from auditor.study.drafting import Candidate, criterion_of, draft
@@ -187,11 +188,6 @@ def _revised(
             "Mend that and amend again. Nothing was recorded.",
         )
     return criterion
-
-
-def tables_under(ledger: Ledger, settings: Settings, plan: Plan) -> list[Table]:
-    bound = (header for header in ledger.namespaces() if header.plan == plan.digest)
-    return [make_table(ledger, settings, header.name) for header in bound]
 
 
 def plan_state(ledger: Ledger, plan: Plan, tables: Sequence[Table]) -> PlanState:

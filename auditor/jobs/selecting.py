@@ -1,10 +1,60 @@
 """Finds the cells that a name such as `NS`, `NS:ARM` or `ARM` stands for."""
 
 from auditor.errors import InputError
+from auditor.jobs.history import freezes, frozen_plan
 from auditor.jobs.look import make_table
+from auditor.jobs.provenance import subject_of
 from auditor.ledger.store import Ledger
 from auditor.settings import Settings
+from auditor.study.comparison import Side
+from auditor.study.criteria import holders
+from auditor.study.plan import Plan
+from auditor.study.subject import Group
 from auditor.study.table import Table
+
+
+def side_named(ledger: Ledger, settings: Settings, name: str, mode: str | None = None) -> Side:
+    """One arm, in each of its modes or in the one asked for."""
+    held = _planned_arm(ledger, settings, name)
+    if held is None:
+        table, arm = namespace_and_arm(ledger, settings, name)
+        arm = one_arm(table, arm)
+        held = {group: table for group in table.groups if group[0] == arm}
+    chosen = {group: table for group, table in held.items() if mode in (None, group[1])}
+    if not chosen:
+        raise InputError(
+            f"{name} has no results" + (f" in mode {mode}." if mode else " yet."),
+            "`auditor namespaces` and `auditor plan show` list what is recorded.",
+        )
+    tables = {table.namespace: table for table in chosen.values()}
+    subjects = {key: subject_of(ledger, settings, table) for key, table in tables.items()}
+    return Side(name, [Group(subjects[t.namespace], *group) for group, t in chosen.items()])
+
+
+def _planned_arm(
+    ledger: Ledger, settings: Settings, name: str
+) -> dict[tuple[str, str], Table] | None:
+    """A namespace of this name comes first. Then an arm of the plan, and then a role."""
+    if (
+        not settings.plan
+        or ledger.find_namespace(name)
+        or not freezes(ledger, settings.plan["name"])
+    ):
+        return None
+    plan = frozen_plan(ledger, settings, edited=True)
+    known = plan.protocol.arms if plan.protocol else {}
+    arms = [name] if name in known else [arm.name for arm in known.values() if arm.role == name]
+    if len(arms) > 1:
+        raise InputError(f"The plan has several {name} arms.", f"Name one: {', '.join(arms)}.")
+    if not arms:
+        return None
+    held = holders(tables_under(ledger, settings, plan))
+    return {group: table for group, table in held.items() if group[0] == arms[0]}
+
+
+def tables_under(ledger: Ledger, settings: Settings, plan: Plan) -> list[Table]:
+    bound = (header for header in ledger.namespaces() if header.plan == plan.digest)
+    return [make_table(ledger, settings, header.name) for header in bound]
 
 
 def namespace_and_arm(ledger: Ledger, settings: Settings, name: str) -> tuple[Table, str | None]:

@@ -18,6 +18,8 @@ def registration_sentences(registration: Registration | None) -> Iterator[str]:
             "When it was frozen, the ledger held other arms' results on these tasks, in "
             f"{some(registration.freeze.earlier)}."
         )
+    if registration.first_tries:
+        yield f"This is a second try at cells first recorded in {some(registration.first_tries)}."
     if registration.study.selection.method != "all":
         yield str(registration.study.selection)
     yield from map(amendment_sentence, registration.amendments)

@@ -1,8 +1,8 @@
 """The category table, and the sentences under it."""
 
 import json
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 from auditor.evidence.verdict import ADJUDICATED, Category
 from auditor.reports.document import Block, Bullets, Grid, Heading, Verbatim, percent, plural, some
@@ -24,6 +24,7 @@ INTERPRETATIONS = {
     Category.MISSING_EVIDENCE: "There is no test output.",
     Category.AMBIGUOUS_EVIDENCE: "The evidence contradicts itself or its bindings.",
 }
+_UNFINISHED = "Unfinished: run the same command again to record the missing cells."
 
 
 def table_document(table: Table, by: str | None = None, every_row: bool = False) -> list[Block]:
@@ -70,7 +71,7 @@ def group_name(table: Table, arm: str, mode: str) -> str:
 def sentences(table: Table) -> Iterator[str]:
     """Everything that must be read with the table, most important first."""
     if not table.finished:
-        yield "Unfinished: run the same command again to record the missing cells."
+        yield _UNFINISHED
     for key, tally in table.groups.items():
         lead = f"{group_name(table, *key)}: " if len(table.groups) > 1 else ""
         yield from (lead + sentence for sentence in _counts(table, tally))
@@ -196,6 +197,21 @@ def _provenance(table: Table) -> Iterator[str]:
     elif header.parent:
         yield f"A regrade of the evidence of {header.parent}."
     yield from registration_sentences(table.registration)
+
+
+def standing_sentences(tables: Sequence[Table]) -> Iterator[str]:
+    """What any analysis of these tables must repeat. What holds for all of them is said once."""
+    names = defaultdict(list)
+    for table in tables:
+        for sentence in (
+            *([_UNFINISHED] * (not table.finished)),
+            *exclusion_sentences(table),
+            *registration_sentences(table.registration),
+            *policy_sentences(table),
+        ):
+            names[sentence].append(table.namespace)
+    for sentence, holders in names.items():
+        yield sentence if len(holders) == len(tables) else f"{', '.join(holders)}: {sentence}"
 
 
 def policy_sentences(table: Table) -> Iterator[str]:

@@ -59,8 +59,8 @@ def decide(criterion: Criterion, study: Study, held: Holders) -> Ruling:
     groups = [(arm, criterion.mode) for arm in (criterion.against, criterion.arm) if arm]
     if absent := [arm for arm, mode in groups if (arm, mode) not in held]:
         return Ruling(criterion, "undecidable", f"no results of {' or '.join(absent)}")
-    if len({held[group].header.scorer for group in groups}) > 1:
-        return Ruling(criterion, "undecidable", "the arms had different scorers")
+    if len({(held[group].header.scorer, held[group].header.harness) for group in groups}) > 1:
+        return Ruling(criterion, "undecidable", "the arms had different scorers or harnesses")
     sides = [_scores(criterion, study, held[group], group) for group in groups]
     least, most = _values(criterion, sides)
     if not least:

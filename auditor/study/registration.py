@@ -4,7 +4,7 @@ The ledger supplies every time and every observation here. None is the user's wo
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any, Literal, Self
 
 from auditor.study.protocol import Criterion, Study
@@ -72,8 +72,10 @@ class Registration:
     freeze: Freeze | None
     """`None` where a ledger holds the plan and no record of its freezing."""
     amendments: Sequence[Amendment] = ()
-    doubts: Sequence[str] = field(default=())
+    doubts: Sequence[str] = ()
     """Signs, in the evidence itself, that results existed before the plan took its form."""
+    first_tries: Sequence[str] = ()
+    """Earlier namespaces that hold this one's planned cells, and are not its ancestors."""
 
     @property
     def status(self) -> Status:
@@ -102,6 +104,7 @@ class Registration:
             "other_results_before_freezing": list(freeze.earlier if freeze else ()),
             "supersedes": list(freeze.supersedes if freeze else ()),
             "doubts": list(self.doubts),
+            "first_tries": list(self.first_tries),
             "selection": asdict(self.study.selection),
             "amendments": [amendment.to_json() for amendment in self.amendments],
         }

@@ -227,16 +227,16 @@ class Table:
     def _figures(self, tally: Tally, single: bool = True) -> dict[str, Any]:
         return {
             **tally.to_json(),
-            "bounds": _range(tally.bounds) if single else None,
+            "bounds": span(tally.bounds) if single else None,
             "rate": self.rate_of(tally) if single else None,
-            "interval": _range(self.interval_of(tally)) if single else None,
+            "interval": span(self.interval_of(tally)) if single else None,
         }
 
 
 _PROVENANCE = ("harness", "suite", "design", "tasks", "plan", "scorer", "parent")
 
 
-def _range(pair: tuple[float, float] | None) -> dict[str, float] | None:
+def span(pair: tuple[float, float] | None) -> dict[str, float] | None:
     return {"low": pair[0], "high": pair[1]} if pair else None
 
 

@@ -228,6 +228,8 @@ def test_neither_a_second_try_nor_a_late_exclusion_meets_a_criterion(frozen, cli
     configure(home, WAIVED + PLAN + f'[[exclusions]]\ntask = "{task_id(0)}"\nreason = "odd"\n')
     state = cli.json("plan", "show")
     assert (state["criteria"][0]["outcome"], state["other_namespaces"]) == ("failed", ["retry"])
+    assert "second try at cells first recorded in new" in words(cli("compare", "old", "retry"))
+    assert "second try" not in words(cli("table", "new"))
 
 
 def test_a_criterion_can_ask_for_its_interval(drafted, cli, home):

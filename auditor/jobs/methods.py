@@ -1,0 +1,82 @@
+"""Writes the methods section."""
+
+import json
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import assert_never
+
+from auditor.errors import InputError
+from auditor.jobs.look import make_table, workspace
+from auditor.jobs.names import checked_choice
+from auditor.jobs.plan import plan_state
+from auditor.jobs.provenance import subject_of
+from auditor.ledger.store import Ledger
+from auditor.reports.checklist import checklist
+from auditor.reports.document import Block, Bullets, Grid, Heading, Paragraph, Verbatim, render
+from auditor.reports.methods import methods_document
+from auditor.reports.redaction import NoRedactor, Redactor
+from auditor.settings import PathLike, Settings
+from auditor.study.dossier import Dossier
+
+
+def methods(
+    *namespaces: str,
+    format: str = "markdown",
+    redact: bool = True,
+    ledger: PathLike | None = None,
+    config: PathLike | None = None,
+) -> str:
+    """The methods section for these namespaces, as `markdown`, `latex` or `json`."""
+    checked_choice("format", format, ("markdown", "latex", "json"))
+    if not (names := list(dict.fromkeys(namespaces))):
+        raise InputError("No namespace was named.", "`auditor namespaces` lists them.")
+    with workspace(ledger, config) as (store, settings):
+        dossier = dossier_of(store, settings, names)
+    redactor = Redactor(settings.redact) if redact else NoRedactor()
+    if format == "json":
+        answers = [answer._asdict() for answer in checklist(dossier)]
+        body = redactor.value({**dossier.to_json(), "checklist": answers})
+        return json.dumps(body, indent=2) + "\n"
+    options = ["--format", format, *["--no-redact"] * (not redact)]
+    dashed = any(name.startswith("-") for name in names)
+    arguments = [*options, "--", *names] if dashed else [*names, *options]
+    commands = ["auditor verify", shlex.join(["auditor", "methods", *arguments])]
+    blocks = methods_document(dossier, commands)
+    return render([_mapped(block, redactor.text) for block in blocks], format)
+
+
+def dossier_of(ledger: Ledger, settings: Settings, names: Sequence[str]) -> Dossier:
+    # Remarks speak of the installed scorer, so they would turn a page stale with each release.
+    tables = [replace(make_table(ledger, settings, name), remarks=()) for name in names]
+    age = [header.name for header in ledger.namespaces()]
+    oldest_first = sorted(tables, key=lambda table: age.index(table.namespace))
+    plans = {table.plan.digest: table.plan for table in tables if table.registration}
+    controls = {}
+    for table in tables:
+        repositories = {cell.row.repository for cell in table.cells}
+        held = ledger.controls(table.header.scorer, table.header.harness)
+        controls[table.namespace] = [one for one in held if one.repository in repositories]
+    return Dossier(
+        [subject_of(ledger, settings, table) for table in tables],
+        [
+            plan_state(ledger, plan, [t for t in oldest_first if t.header.plan == digest])
+            for digest, plan in plans.items()
+        ],
+        controls,
+    )
+
+
+def _mapped(block: Block, change: Callable[[str], str]) -> Block:
+    """Text is redacted before it is escaped, or an escape could hide a secret from its pattern."""
+    match block:
+        case Heading() | Paragraph():
+            return block._replace(text=change(block.text))
+        case Bullets():
+            return Bullets([change(item) for item in block.items])
+        case Verbatim():
+            return Verbatim([change(line) for line in block.lines])
+        case Grid():
+            rows = [[change(v) if isinstance(v, str) else v for v in row] for row in block.rows]
+            return Grid([change(header) for header in block.headers], rows, block.numeric)
+    assert_never(block)

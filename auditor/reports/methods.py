@@ -1,0 +1,259 @@
+"""A paper's methods section. It depends on the ledger and the policy, and never on the clock."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from auditor.evidence.digest import digest_json
+from auditor.reports.checklist import checklist
+from auditor.reports.claim import dates
+from auditor.reports.comparison import figures, reading_notes, scope
+from auditor.reports.document import (
+    Block,
+    Bullets,
+    Grid,
+    Heading,
+    Paragraph,
+    Verbatim,
+    plural,
+    some,
+)
+from auditor.reports.plan import design_blocks, history_sentences, ruling_sentence
+from auditor.reports.registration import RECONSTRUCTED, ended, registration_sentences
+from auditor.reports.statistics import arm_blocks, rate_words, title
+from auditor.reports.table import category_grid, exclusion_sentences, policy_sentences, sentences
+from auditor.study.dossier import Dossier
+from auditor.study.registration import Registration
+from auditor.study.subject import Subject
+
+_MOST_IMAGES = 12
+
+_SCORING = (
+    "Each cell is one task, arm, mode and attempt. Its category comes from the runner's own log, "
+    "never from the original scorer's claim. A pass needs a named PASSED for every target. Under "
+    "suite listed, the guards must hold too; under suite all, so must every other test. A cell is "
+    "decided when it passed, failed a named test, had no submission, or broke by the fault of its "
+    "patch. With P passes and U undecided cells among N, the rate lies between P/N and (P+U)/N.",
+    "ERROR is not an assertion failure, and leaves a cell unadjudicated until it is attributed. "
+    "pytest reports an exception in a test's body as FAILED, where unittest and sympy report "
+    "ERROR, so the same fault can fall in different categories under different runners.",
+    "The task is the unit of every interval and test. Rates have Wilson intervals. Those clustered "
+    "by repository use the CR2 variance with Bell-McCaffrey degrees of freedom. Differences have "
+    "Agresti-Min intervals and the exact McNemar test. Arms and modes are never pooled.",
+)
+
+
+def methods_document(dossier: Dossier, commands: Sequence[str]) -> list[Block]:
+    names = ", ".join(table.namespace for table in dossier.tables)
+    blocks: list[Block] = [
+        Heading("Methods"),
+        Paragraph(f"This describes the ledger's record of {names}, as of {dossier.as_of[:10]}."),
+    ]
+    sections: dict[str, Callable[[Dossier], Iterator[Block]]] = {
+        "Plan and amendments": _plans,
+        "Scoring and statistics": lambda _: map(Paragraph, _SCORING),
+        "Results": _results,
+        "Comparisons": _comparisons,
+        "Exclusions": _exclusions,
+        "Controls": _controls,
+        "Waivers": _waivers,
+        "Hashes": _hashes,
+        "What can be concluded": _concluded,
+        "What cannot be concluded": _not_concluded,
+    }
+    for heading, section in sections.items():
+        if content := list(section(dossier)):
+            blocks += [Heading(heading, 2), *content]
+    answers = (f"{a.item.capitalize()}: {a.status}. {a.detail}".strip() for a in checklist(dossier))
+    return [
+        *blocks,
+        Heading("Reproduction", 2),
+        Paragraph("With the same ledger and audit.toml:"),
+        Verbatim(commands),
+        Heading("Checklist", 2),
+        Bullets(list(answers)),
+    ]
+
+
+def _plans(dossier: Dossier) -> Iterator[Block]:
+    for state in dossier.plans:
+        yield Bullets([*history_sentences(state), *state.warnings])
+        yield from design_blocks(state)
+    if unplanned := [table.namespace for table in dossier.tables if not table.registration]:
+        yield Paragraph(f"For {', '.join(unplanned)}: {RECONSTRUCTED}")
+
+
+def _results(dossier: Dossier) -> Iterator[Block]:
+    for subject in dossier.subjects:
+        table, header = subject.table, subject.table.header
+        yield Heading(table.namespace, 3)
+        yield Paragraph(
+            f"Harness {header.harness}; suite {header.suite or 'by task'}; design {header.design}; "
+            f"tasks from {header.tasks or 'the run itself'}. {dates(subject)}"
+        )
+        yield category_grid(table)
+        elsewhere = {
+            *registration_sentences(_of_the_plan(table.registration)),
+            *exclusion_sentences(table),
+            *policy_sentences(table),
+        }
+        notes = [sentence for sentence in sentences(table) if sentence not in elsewhere]
+        notes += (
+            f"{blame.by or 'A person'} attributed {blame.cell.task} to {blame.to}: "
+            + ended(blame.note)
+            for blame in table.blames
+            if blame.rule == "person"
+        )
+        yield Bullets(notes)
+        for arm in dossier.statistics:
+            if arm.group.subject is subject:
+                yield Paragraph(f"Statistics of arm {arm.group.arm} in mode {arm.group.mode}:")
+                yield from arm_blocks(arm)
+
+
+def _of_the_plan(registration: Registration | None) -> Registration | None:
+    return registration and replace(registration, first_tries=())
+
+
+def _comparisons(dossier: Dossier) -> Iterator[Block]:
+    for value in dossier.comparisons:
+        yield Heading(f"{value.b} (B) minus {value.a} (A)", 3)
+        for pairing in value.pairings:
+            unlike = [
+                f"{d.aspect} ({d.state}: {d.detail})"
+                for d in pairing.differences
+                if d.state != "same"
+            ]
+            yield Paragraph(
+                f"Mode {pairing.mode}. Not known to be the same: {'; '.join(unlike) or 'nothing'}."
+            )
+            yield Bullets(
+                [f"On {scope(one)}. {' '.join(figures(one))}" for one in pairing.contrasts]
+            )
+        if notes := list(reading_notes(value)):
+            yield Paragraph(" ".join(notes))
+
+
+def _exclusions(dossier: Dossier) -> Iterator[Block]:
+    rows: list[list[str | int]] = [
+        [
+            table.namespace,
+            one.task,
+            f"{one.reason}; "
+            + (f"post-observation, hides {', '.join(one.hides)}" if one.hides else "by the plan"),
+        ]
+        for table in dossier.tables
+        for one in table.exclusions
+    ]
+    yield Grid(["Namespace", "Task", "Reason"], rows) if rows else Paragraph("None.")
+
+
+def _controls(dossier: Dossier) -> Iterator[Block]:
+    said = []
+    for table in dossier.tables:
+        controls = dossier.controls[table.namespace]
+        if not controls:
+            said.append(f"{table.namespace}: no control was run under its scorer and harness.")
+            continue
+        counts = Counter(control.status for control in controls)
+        proved = {control.repository for control in controls if control.status == "proved"}
+        repositories = {cell.row.repository for cell in table.included}
+        unproved = [f"{c.task} ({c.status}: {c.reason})" for c in controls if c.status != "proved"]
+        said.append(
+            f"{table.namespace}: {', '.join(f'{n} {s}' for s, n in sorted(counts.items()))}. "
+            f"Repositories with a proved control: {len(proved & repositories)} of "
+            f"{len(repositories)}." + (f" Not proved: {some(unproved, 20)}." if unproved else "")
+        )
+    yield Paragraph(
+        "A control is proved when the tests do not pass with no patch, pass with gold, and catch "
+        "each mutant by name."
+    )
+    yield Bullets(said)
+
+
+def _waivers(dossier: Dossier) -> Iterator[Block]:
+    policy = dossier.tables[0].policy
+    said = [
+        f"Waived by policy: {', '.join(policy.waive) or 'nothing'}.",
+        f"A control covers its {policy.controls}. A single rate allows "
+        f"{plural(policy.max_undecided, 'undecided cell')}.",
+    ]
+    for table in dossier.tables:
+        if table.departures:
+            changed = ", ".join(table.departures)
+            said.append(f"{table.namespace}: the policy departs from the frozen plan in {changed}.")
+        if lacks := table.tally.lacks:
+            said.append(
+                f"{table.namespace} is provisional: {table.tally.counted} of "
+                f"{plural(table.tally.adjudicated, 'adjudicated cell')} count. Lacking: "
+                f"{', '.join(f'{name} for {count}' for name, count in sorted(lacks.items()))}."
+            )
+    yield Bullets(said)
+
+
+def _hashes(dossier: Dossier) -> Iterator[Block]:
+    for subject in dossier.subjects:
+        header = subject.table.header
+        yield Paragraph(f"{header.name}:")
+        yield Bullets(
+            [
+                f"Plan: {header.plan}",
+                f"Scorer: {header.scorer}",
+                f"Cells and task revisions: {header.roster}",
+                f"Patches, logs, bindings and verdicts: {subject.evidence}",
+                *_images(subject),
+            ]
+        )
+
+
+def _images(subject: Subject) -> Iterator[str]:
+    images = subject.images.values()
+    known = sorted({(image.digest, image.basis, image.label) for image in images if image.digest})
+    if len(known) > _MOST_IMAGES:
+        declared = sum(basis == "declared" for _, basis, _ in known)
+        listed = digest_json(sorted({digest for digest, _, _ in known}))
+        yield f"The sorted list of {len(known)} images, {declared} only declared: {listed}"
+    else:
+        for digest, basis, label in known:
+            yield f"Image, {basis}{f' ({label})' if label else ''}: {digest}"
+    if unknown := sum(image.digest is None for image in images):
+        yield f"Image: unknown for {plural(unknown, 'cell')}."
+
+
+def _readings(dossier: Dossier, settled: bool) -> Iterator[str]:
+    for value in dossier.comparisons:
+        for pairing in value.pairings:
+            for contrast in pairing.contrasts:
+                if contrast.conclusion.endswith("higher") == settled:
+                    clause = value.clause(pairing, contrast)
+                    yield f"Mode {pairing.mode}, {scope(contrast)}: {clause}."
+    for state in dossier.plans:
+        rulings = (r for r in state.rulings if (r.outcome != "undecidable") == settled)
+        yield from map(ruling_sentence, rulings)
+
+
+def _concluded(dossier: Dossier) -> Iterator[Block]:
+    rates = (
+        f"The pass rate of {title(a.group)}: {rate_words(a.passes)}." for a in dossier.statistics
+    )
+    yield Bullets([*rates, *_readings(dossier, settled=True)])
+
+
+def _not_concluded(dossier: Dossier) -> Iterator[Block]:
+    said = list(_readings(dossier, settled=False))
+    if dossier.comparisons:
+        said.append("That two arms are equivalent: a difference that was not found may exist.")
+    statuses = {state.registration.status for state in dossier.plans}
+    if "post_hoc" in statuses or not all(table.registration for table in dossier.tables):
+        said.append("That the analysis was fixed before the results were known.")
+    elif "amended_post_observation" in statuses:
+        said.append("That a revised reading was predicted: it came after the results.")
+    if dossier.plans:
+        said.append(
+            "That nobody saw results outside this ledger before the freeze. Only a plan hash that "
+            "was published at the time dates the plan for others."
+        )
+    said.append(
+        "That a passing patch is correct beyond its tests, or that other tasks would agree."
+    )
+    yield Bullets(said)
