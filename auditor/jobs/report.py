@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from auditor.errors import InputError
+from auditor.jobs.compare import compare
 from auditor.jobs.look import make_table, open_cells, workspace
 from auditor.ledger.store import Ledger
 from auditor.reports.figures import figure_files
 from auditor.reports.html.catalogue import Audit, Time
-from auditor.reports.html.comparison import Compared
 from auditor.reports.html.page import panels_in, render_page
 from auditor.reports.redaction import NoRedactor, Redactor
 from auditor.settings import PathLike, Settings
+from auditor.study.comparison import Comparison
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,11 @@ def report(
         _check_places(Path(out), figures, settings)
         redactor = Redactor(settings.redact) if redact else NoRedactor()
         audits = [_audit(store, settings, name) for name in names]
-        compared = _compared(*names, ledger=ledger, config=config) if len(names) == 2 else None
-        page = render_page(audits, store.blob, redactor, compared)
+        compared, remarks = _compared(names, ledger, config)
+        page = render_page(audits, store.blob, redactor, compared, remarks)
     drawn = {}
     if figures is not None:
-        files = figure_files(panels_in(audits), redactor.text)
+        files = figure_files(panels_in(audits, compared), redactor.text, compared)
         drawn = {Path(figures, name): svg + "\n" for name, svg in files.items()}
     size = _write(Path(out), page.html)
     for path, svg in drawn.items():
@@ -85,9 +86,15 @@ def _audit(store: Ledger, settings: Settings, name: str) -> Audit:
 
 
 def _compared(
-    a: str, b: str, *, ledger: PathLike | None, config: PathLike | None
-) -> Compared | None:
-    return None
+    names: Sequence[str], ledger: PathLike | None, config: PathLike | None
+) -> tuple[Comparison | None, list[str]]:
+    """Two namespaces that cannot be compared still make a page, which says why."""
+    if len(names) != 2:
+        return None, []
+    try:
+        return compare(*names, ledger=ledger, config=config), []
+    except InputError as error:
+        return None, [f"They are not compared. {error.problem}"]
 
 
 def _check_places(out: Path, figures: PathLike | None, settings: Settings) -> None:

@@ -6,15 +6,21 @@ from collections.abc import Sequence
 from auditor.reports.figures_bounds import bounds_figure
 from auditor.reports.figures_canvas import Clean
 from auditor.reports.figures_cells import cells_figure
+from auditor.reports.figures_difference import difference_figure, has_difference
 from auditor.reports.figures_panel import Panel
 from auditor.reports.figures_timeline import timeline_figure, timeline_of
+from auditor.study.comparison import Comparison
 
 _WIDTH = 680
 
 
-def figure_files(panels: Sequence[Panel], clean: Clean) -> dict[str, str]:
+def figure_files(
+    panels: Sequence[Panel], clean: Clean, compared: Comparison | None = None
+) -> dict[str, str]:
     """The content of each file, by name."""
     files = {"bounds.svg": bounds_figure(panels, _WIDTH, clean)}
+    if compared and has_difference(compared):
+        files["difference.svg"] = difference_figure(compared, _WIDTH, clean)
     for number, panel in enumerate(panels, 1):
         slug = re.sub(r"[^A-Za-z0-9.]+", "-", clean(panel.label))[:60].strip("-.")
         suffix = f"-{number}-{slug}".rstrip("-") if len(panels) > 1 else ""

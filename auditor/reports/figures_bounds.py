@@ -99,5 +99,5 @@ def _key(canvas: Canvas, y: float) -> float:
     for colour, label in _KEY.items():
         _swatch(canvas, colour, x, y, 12, 12)
         canvas.text(x + 17, y + 10.5, label, "muted", size=12)
-        x += 17 + text_width(label, 12) + (18 if canvas.width > 500 else 2)
+        x += 17 + text_width(label, 12) + (18 if canvas.width > 500 else 10)
     return y + 16

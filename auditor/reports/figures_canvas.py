@@ -18,6 +18,7 @@ _COLOURS = {
     "ink": "#1b1f24",
     "muted": "#59616c",
     "rule": "#d9dad6",
+    "sunken": "#f3f3ef",
     "paper": "#ffffff",
     "passed": MARKS[Category.SUITE_PASS].light.tile,
     "failed": MARKS[Category.SUITE_FAILURE].light.tile,

@@ -9,6 +9,8 @@ from auditor.reports.table import group_name
 from auditor.study.table import Table, split
 from auditor.verdict.counting import Standing, Tally
 
+_MOST_LONE = 8
+
 
 class Panel(NamedTuple):
     label: str
@@ -27,16 +29,26 @@ class Panel(NamedTuple):
 
     @property
     def repositories(self) -> dict[str, list[Standing]]:
-        """The largest first."""
-        found = split(self.cells, lambda cell: cell.row.repository)
-        return dict(sorted(found.items(), key=lambda item: -len(item[1])))
+        """The largest first. Within each, cells go by category, so that shares can be seen.
+
+        In some benchmarks each task is its own repository. Many such share the last row.
+        """
+        rank = {category: n for n, category in enumerate(Category)}
+        ranked = sorted(self.cells, key=lambda cell: rank[cell.category])
+        found = split(ranked, lambda cell: cell.row.repository)
+        lone = {name for name, cells in found.items() if len({c.row.task for c in cells}) == 1}
+        rows = dict(sorted(found.items(), key=lambda item: -len(item[1])))
+        if len(lone) > _MOST_LONE:
+            rows = {name: cells for name, cells in rows.items() if name not in lone}
+            rows["One task per repository"] = [c for c in ranked if c.row.repository in lone]
+        return rows
 
 
-def panels_of(table: Table, starts: Mapping[CellKey, str], named: bool) -> list[Panel]:
-    """`named` puts the namespace in each label."""
+def panels_of(table: Table, starts: Mapping[CellKey, str], name: str = "") -> list[Panel]:
+    """`name` begins each label."""
     found = []
     for key, cells in split(table.cells, lambda cell: (cell.row.arm, cell.row.mode)).items():
-        names = [table.namespace] if named else []
+        names = [name] if name else []
         if len(table.groups) > 1:
             names.append(group_name(table, *key))
         found.append(Panel(", ".join(names), table, table.groups[key], cells, starts))

@@ -10,7 +10,9 @@ from auditor.reports.document import plural
 from auditor.reports.figures_canvas import Canvas, Clean
 from auditor.reports.figures_panel import Panel
 
-_LANE, _LABELS, _BIN = 34, 205, 7
+_LANE, _LABELS, _BIN = 42, 205, 7
+_SPARE_BINS = 4
+"""A rate limit tends to end a run, and would otherwise hide at the edge."""
 _MINUTE, _HOUR, _DAY = 60, 3600, 86400
 _STEPS = (
     *(unit * n for unit in (1, _MINUTE) for n in (1, 2, 5, 10, 15, 30)),
@@ -84,26 +86,30 @@ def timeline_figure(timeline: Timeline, width: int, clean: Clean) -> str:
     first, bins = timeline.starts[0].time, (width - left) // _BIN
 
     def place(time: datetime) -> float:
-        return (time - first).total_seconds() / timeline.span * (bins - 1)
+        return (time - first).total_seconds() / timeline.span * (bins - _SPARE_BINS)
 
     counts = Counter((start.category, int(place(start.time))) for start in timeline.starts)
     totals = Counter(start.category for start in timeline.starts)
     tallest = max(counts.values())
     y = 26 if timeline.struck else 0
-    for category in filter(totals.get, Category):
-        y += _LANE if beside else _LANE + 20
-        label = y - 15 if beside else y - _LANE - 12
-        canvas.mark(0, label, category, 14)
-        canvas.text(20, label + 11.5, f"{category} ({totals[category]})")
-        canvas.line(f"M{left} {y + 0.5}H{width}", "rule")
-        for index in range(bins):
-            if count := counts[category, index]:
-                height = max(2, (_LANE - 6) * count / tallest)
-                canvas.bar(left + index * _BIN, y - height, _BIN - 1.5, height, category)
+    pitch = _LANE if beside else _LANE + 20
+    for lane in range(len(totals)):
+        canvas.rect(left, y + lane * pitch + 5, width - left, pitch - 5, "sunken")
     if struck := timeline.struck:
         x = left + int(place(struck)) * _BIN - 0.75
-        canvas.line(f"M{x} 21V{y}", weight=1.25, dashed=True)
+        height = len(totals) * pitch + 5
+        canvas.rect(x, y - 5, width - x, height, "open")
+        canvas.line(f"M{x} {y - 5}v{height}", weight=1.25, dashed=True)
         canvas.text(x, 14, f"Rate limit struck, {struck:%H:%M:%S}", anchor="middle", bold=True)
+    for category in filter(totals.get, Category):
+        y += pitch
+        x, label = (0, y - 25) if beside else (5, y - _LANE - 10)
+        canvas.mark(x, label, category, 14)
+        canvas.text(x + 20, label + 11.5, f"{category} ({totals[category]})")
+        for index in range(bins):
+            if count := counts[category, index]:
+                height = max(4, (_LANE - 8) * count / tallest)
+                canvas.bar(left + index * _BIN, y - height, _BIN - 1.5, height, category)
     for time, name in _ticks(first, timeline.span, (width - left) // 90):
         x = left + place(time) * _BIN
         canvas.line(f"M{x:.1f} {y}v6", "muted")

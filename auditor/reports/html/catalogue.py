@@ -104,19 +104,18 @@ class Catalogue:
             }
             described = self._evidence.describe(cell)
             if cell.standing.category is not Category.EXCLUDED:
-                entry |= self._observed(table, cell)
+                entry |= self._observed(table, cell, described)
                 described["run"] = self._run(row.key, audit.times.get(row.key, Time(None, None)))
             self._positions[table.namespace, row.key] = len(self._index)
             self._index.append({name: value for name, value in entry.items() if value})
             yield described
 
-    def _observed(self, table: Table, cell: Cell) -> dict[str, Any]:
+    def _observed(self, table: Table, cell: Cell, described: dict[str, Any]) -> dict[str, Any]:
         row = cell.standing.row
-        for code, detail, _ in cell.verdict.findings:
+        for code, detail, _ in described["findings"]:
             self.examples.setdefault((table.namespace, code), Example(row.key, detail))
         return {
-            "detail": self._evidence.text(cell.verdict.detail),
-            "claim": {True: "resolved", False: "unresolved", None: ""}[row.claimed],
+            "detail": described.pop("detail"),
             "disagrees": cell.standing.disagrees,
             "findings": row.findings,
         }

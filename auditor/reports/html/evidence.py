@@ -1,31 +1,22 @@
-"""What the page shows of one cell. Files are redacted whole, before anything is cut from them."""
+"""What the page shows of one cell."""
 
-import codecs
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
-from auditor.evidence.digest import digest_bytes
-from auditor.evidence.text import Cite, Stream
+from auditor.evidence.text import Cite
 from auditor.evidence.verdict import Category
 from auditor.reports.cells import explanation
 from auditor.reports.document import Bullets, printable
 from auditor.reports.figures_canvas import Clean
 from auditor.reports.html import excerpts
+from auditor.reports.html.published import File, Published
 from auditor.reports.redaction import Redactor
 from auditor.study.cell import Cell
 
 _MOST_TESTS = 200
-_PAGE_ROOM, _LEAST_ROOM, _MOST_ROOM = 16_000_000, 3_000, 400_000
+_PAGE_ROOM, _LEAST_ROOM, _MOST_ROOM = 20_000_000, 3_000, 400_000
 """Characters of evidence before compression: for a page, and the range for one cell."""
-
-
-class _File(NamedTuple):
-    lines: Sequence[str]
-    original: Sequence[str]
-    published: str | None
-    """The digest after redaction, if that changed anything."""
-    binary: bool
 
 
 class Evidence:
@@ -43,13 +34,19 @@ class Evidence:
         if cell.standing.category is Category.EXCLUDED:
             return {"excluded": self.text(cell.reason)}
         verdict = cell.verdict
-        files = {name: self._read(digest) for name, digest in cell.files.items()}
+        stored = {name: self._blob(digest) for name, digest in cell.files.items()}
+        published = Published(stored, self._redactor)
         facts = (block.items for block in explanation(cell) if isinstance(block, Bullets))
         return {
+            "detail": printable(published.sentence(verdict.detail)),
             "facts": [self.text(fact) for items in facts for fact in items],
-            "cites": [self._cite(cite, files) for cite in verdict.cites],
+            "cites": [self._cite(cite, published) for cite in verdict.cites],
             "findings": [
-                [code, self.text(detail), [self._cite(cite, files) for cite in cites]]
+                [
+                    code,
+                    printable(published.sentence(detail)),
+                    [self._cite(cite, published) for cite in cites],
+                ]
                 for code, detail, cites in verdict.findings
             ],
             "tests": list(self._tests(cell)),
@@ -57,33 +54,14 @@ class Evidence:
                 [name, basis, digest and self.text(digest), self.text(label)]
                 for name, (digest, basis, label) in cell.bindings.items()
             ],
-            "files": list(self._files(cell, files)),
+            "files": list(self._files(cell, published.files)),
         }
 
     def text(self, text: str) -> str:
         return printable(self._clean(text))
 
-    def _read(self, digest: str) -> _File:
-        data = self._blob(digest)
-        public = self._redactor.data(data)
-        published = None if public == data else digest_bytes(public)
-        if b"\0" in data[:100] and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return _File((), (), published, binary=True)
-        lines = Stream.of("", public).lines
-        original = Stream.of("", data).lines if published else lines
-        if b"\x1b" in public:  # Taking the colours out can join the halves of a secret.
-            lines = self._redactor.text("\n".join(lines)).split("\n")
-        return _File(lines, original, published, binary=False)
-
-    def _cite(self, cite: Cite, files: Mapping[str, _File]) -> list[Any]:
-        """A stored quote may end in the middle of a secret, so it is taken afresh from the file."""
-        file, index = files.get(cite.file), cite.line - 1
-        held = file and 0 <= index < min(len(file.lines), len(file.original))
-        if file and held and file.original[index].startswith(cite.text):
-            quote = excerpts.shown(file.lines[index])
-        else:
-            quote = self.text(cite.text)
-        return [self.text(cite.file), cite.line, quote]
+    def _cite(self, cite: Cite, published: Published) -> list[Any]:
+        return [self.text(cite.file), cite.line, excerpts.shown(published.line(cite))]
 
     def _tests(self, cell: Cell) -> Iterator[dict[str, Any]]:
         verdict = cell.verdict
@@ -101,7 +79,7 @@ class Evidence:
             if rows:
                 yield {"title": title, "rows": rows, "total": len(tests)}
 
-    def _files(self, cell: Cell, files: Mapping[str, _File]) -> Iterator[dict[str, Any]]:
+    def _files(self, cell: Cell, files: Mapping[str, File]) -> Iterator[dict[str, Any]]:
         verdict = cell.verdict
         cites = [*verdict.cites, *(cite for one in verdict.findings for cite in one.cites)]
         patch = cell.bindings["patch"].digest if "patch" in cell.bindings else None
@@ -119,12 +97,12 @@ class Evidence:
             kept = [file.lines[first - 1 + n] for first, run in runs for n in range(len(run))]
             cut = sum(len(line) > excerpts.LONGEST_LINE for line in kept)
             self.files["shown"] += 1
-            self.files["redacted"] += file.published is not None
+            self.files["redacted"] += file.digest is not None
             self.files["excerpted"] += bool(cut) or len(kept) < len(file.lines)
             yield {
                 "name": self.text(name),
                 "digest": cell.files[name],
-                "published": file.published,
+                "published": file.digest,
                 "patch": name in patches,
                 "binary": file.binary,
                 "length": len(file.lines),

@@ -25,9 +25,7 @@ def explorer(
     yield _filters(tables, clean)
     yield _legend(panels)
     for panel in panels:
-        if panel.label:
-            yield tag("h3", panel.label)
-        yield _grid(panel, catalogue)
+        yield tag("div", tag("h3", panel.label) if panel.label else None, _grid(panel, catalogue))
     yield tag(
         "div.scripted",
         tag(

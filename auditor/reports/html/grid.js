@@ -1,6 +1,7 @@
 // A grid of tiles is one stop for the Tab key. The arrow keys move within it.
 
-function steerByKeyboard(grid) {
+/** Returns a function to call after each change of filter. */
+function manageGrid(grid) {
   const tiles = [...grid.querySelectorAll("a")];
   let current = tiles[0];
   const makeCurrent = (tile) => {
@@ -8,7 +9,7 @@ function steerByKeyboard(grid) {
     current = tile;
     current.tabIndex = 0;
   };
-  if (!current) return;
+  const rows = [...grid.children];
   for (const tile of tiles) tile.tabIndex = -1;
   makeCurrent(current);
   grid.addEventListener("focusin", (event) => makeCurrent(event.target));
@@ -30,14 +31,22 @@ function steerByKeyboard(grid) {
     event.preventDefault();
     move()?.focus();
   });
+  return () => {
+    const firstMatch = (within) => within.querySelector("a:not(.dimmed)");
+    for (const row of rows) row.hidden = !firstMatch(row);
+    grid.parentElement.hidden = rows.every((row) => row.hidden);
+    if (current.classList.contains("dimmed")) makeCurrent(firstMatch(grid) ?? current);
+  };
 }
 
 function nearestInNextRow(from, candidates) {
-  const distance = (tile) => Math.abs(tile.offsetLeft - from.offsetLeft);
+  const top = (tile) => tile.getBoundingClientRect().top;
+  const left = (tile) => tile.getBoundingClientRect().left;
+  const distance = (tile) => Math.abs(left(tile) - left(from));
   let best;
   for (const tile of candidates) {
-    if (tile.offsetTop === from.offsetTop) continue;
-    if (best && tile.offsetTop !== best.offsetTop) break;
+    if (top(tile) === top(from)) continue;
+    if (best && top(tile) !== top(best)) break;
     if (!best || distance(tile) < distance(best)) best = tile;
   }
   return best;

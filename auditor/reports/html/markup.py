@@ -1,5 +1,6 @@
 """HTML as a tree. A plain string in it is always text: redacted, then escaped, on the way out."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -8,6 +9,7 @@ from typing import TypeAlias, assert_never
 from auditor.reports.document import Block, Bullets, Grid, Heading, Paragraph, Verbatim, printable
 from auditor.reports.figures_canvas import Clean
 
+_COMMAND = re.compile(r"`(auditor [a-z -]{1,40})`")
 _VOID = frozenset({"input", "link", "meta"})
 _PROSE_ATTRIBUTES = frozenset({"aria-label", "title"})
 
@@ -76,12 +78,18 @@ def from_block(block: Block, decorate: Callable[[str], Node] = str) -> Element:
         case Heading():
             return tag(f"h{min(max(block.level + 1, 3), 6)}", block.text)
         case Paragraph():
-            return tag("p", block.text)
+            return tag("p", *_prose(block.text))
         case Bullets():
-            return tag("ul.notes", *(tag("li", item) for item in block.items))
+            return tag("ul.notes", *(tag("li", *_prose(item)) for item in block.items))
         case Verbatim():
             return tag("pre", *(part for line in block.lines for part in (line, Raw("\n"))))
         case Grid():
             rows = ([decorate(v) if isinstance(v, str) else v for v in row] for row in block.rows)
             return table(block.headers, rows, block.numeric)
     assert_never(block)
+
+
+def _prose(text: str) -> Iterator[Node]:
+    """Sentences quote auditor's commands in backticks."""
+    for index, part in enumerate(_COMMAND.split(text)):
+        yield tag("code", part) if index % 2 else part

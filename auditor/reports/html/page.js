@@ -14,6 +14,7 @@ const pageTitle = document.title;
 let filter = {};
 let matches = [];
 let opened = null;
+let gridUpdates = [];
 
 function passes(cell, words, categories) {
   return (
@@ -44,6 +45,7 @@ function applyFilter(wanted) {
     cell.tile.classList.toggle("dimmed", !matched);
     if (matched) matches.push(cell);
   }
+  for (const update of gridUpdates) update();
   for (const chip of chips) chip.ariaPressed = categories.includes(chip.value);
   for (const field of form.elements) {
     const value = filter[field.name] ?? "";
@@ -152,7 +154,7 @@ function start() {
     Object.assign(cells[position], { tile, position });
     tile.setAttribute("href", address({ cell: cells[position].id }));
   }
-  document.querySelectorAll(".grid").forEach(steerByKeyboard);
+  gridUpdates = [...document.querySelectorAll(".grid")].map(manageGrid);
 
   const on = (id, action) => byId(id).addEventListener("click", action);
   form.addEventListener("submit", (event) => event.preventDefault());

@@ -9,15 +9,18 @@ from auditor.reports.figures_canvas import Clean
 from auditor.reports.figures_panel import Panel, panels_of
 from auditor.reports.html import assets, sections, summary
 from auditor.reports.html.catalogue import Audit, Catalogue
-from auditor.reports.html.comparison import Compared, comparison
+from auditor.reports.html.comparison import comparison
 from auditor.reports.html.evidence import Evidence
 from auditor.reports.html.explorer import dialog, explorer
 from auditor.reports.html.markup import Element, Node, Raw, serialise, tag
 from auditor.reports.redaction import NoRedactor, Redactor
+from auditor.study.comparison import Comparison
 
 _INTRODUCTIONS = {
     "Controls": "A control tests the scorer on one task: with no patch it must not pass, with the "
     "gold patch it must, and a mutant must be caught by name.",
+    "Disagreements": "Where the original scorer claimed a pass that the evidence does not show, "
+    "or missed one.",
     "Findings": "What is worth knowing about a cell besides its category.",
 }
 
@@ -28,11 +31,13 @@ class Page(NamedTuple):
     """How many evidence files are `shown`, `redacted` and `excerpted`."""
 
 
-def panels_in(audits: Sequence[Audit]) -> list[Panel]:
+def panels_in(audits: Sequence[Audit], compared: Comparison | None) -> list[Panel]:
     found = []
-    for audit in audits:
+    for number, audit in enumerate(audits):
+        name = f"{'AB'[number]}: " if compared else ""
+        name += audit.table.namespace if len(audits) > 1 else ""
         starts = {key: time.started for key, time in audit.times.items() if time.started}
-        found += panels_of(audit.table, starts, named=len(audits) > 1)
+        found += panels_of(audit.table, starts, name)
     return found
 
 
@@ -40,17 +45,19 @@ def render_page(
     audits: list[Audit],
     blob: Callable[[str], bytes],
     redactor: Redactor,
-    compared: Compared | None = None,
+    compared: Comparison | None = None,
+    remarks: Sequence[str] = (),
 ) -> Page:
+    """`remarks` are sentences for the top of the page."""
     clean = lru_cache(maxsize=4096)(redactor.text)
-    tables, panels = [audit.table for audit in audits], panels_in(audits)
+    tables, panels = [audit.table for audit in audits], panels_in(audits, compared)
     evidence = Evidence(blob, redactor, clean, sum(len(whole.cells) for whole in tables))
     catalogue = Catalogue(audits, evidence)
     contents = _contents(audits, panels, catalogue, compared, clean)
     contents["Provenance"] += sections.colophon(
         evidence.files, not isinstance(redactor, NoRedactor)
     )
-    headline = compared.conclusion if compared else summary.conclusion(panels)
+    headline = summary.conclusion(panels, compared)
     style, script = assets.style(), assets.script()
     policy = assets.content_security_policy(style, script)
     head = tag(
@@ -70,7 +77,7 @@ def render_page(
         tag("header", tag("div", brand, tag("nav", *links, aria_label="Sections"))),
         tag(
             "main",
-            summary.opening(tables, panels, headline, clean),
+            summary.opening(tables, panels, compared, remarks, clean),
             *(_section(title, content) for title, content in contents.items()),
         ),
         dialog(),
@@ -85,7 +92,7 @@ def _contents(
     audits: Sequence[Audit],
     panels: Sequence[Panel],
     catalogue: Catalogue,
-    compared: Compared | None,
+    compared: Comparison | None,
     clean: Clean,
 ) -> dict[str, list[Node]]:
     """The sections that have something to show, by title."""
@@ -98,7 +105,7 @@ def _contents(
 
     tables = [audit.table for audit in audits]
     contents = {
-        "Comparison": comparison(compared, tables, clean) if compared else (),
+        "Comparison": comparison(compared, clean) if compared else (),
         "Categories": each(lambda audit: summary.categories(audit.table, catalogue)),
         "Cells": explorer(tables, panels, catalogue, clean),
         "Timeline": sections.timelines(panels, clean),

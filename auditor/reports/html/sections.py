@@ -62,8 +62,9 @@ def controls(audit: Audit) -> Iterator[Node]:
 
 def disagreements(whole: Table, catalogue: Catalogue) -> Iterator[Node]:
     said = " ".join(claim_sentences(whole))
-    yield tag("p", said or "The evidence holds no claim by an original scorer.")
     differing = [cell for cell in whole.included if cell.disagrees]
+    lead = tag("b", f"{plural(len(differing), 'cell') if differing else 'None'}. ")
+    yield tag("p", lead, said) if said else tag("p", "The evidence holds no scorer's claim.")
     rows: list[list[Node]] = [
         [
             tag("a", cell.row.task, href=catalogue.link_to(whole, cell.row.key)),

@@ -7,10 +7,12 @@ from auditor.evidence.verdict import Category
 from auditor.reports.document import Bullets, Verbatim, percent, plural
 from auditor.reports.figures_bounds import bounds_figure
 from auditor.reports.figures_canvas import Clean
+from auditor.reports.figures_difference import difference_figure, has_difference
 from auditor.reports.figures_panel import Panel
 from auditor.reports.html.catalogue import Catalogue
 from auditor.reports.html.markup import Element, Node, Raw, from_block, table, tag
 from auditor.reports.table import category_grid, claim_sentences, rate_sentence, table_document
+from auditor.study.comparison import Comparison
 from auditor.study.table import Table
 
 _WIDE, _MEDIUM, _NARROW = 1036, 680, 354
@@ -26,9 +28,11 @@ def mark(category: str) -> Element:
     return tag(f"span.mark.{category}", aria_hidden="true")
 
 
-def conclusion(panels: Sequence[Panel]) -> str:
+def conclusion(panels: Sequence[Panel], compared: Comparison | None) -> str:
+    if compared:
+        return compared.sentence
     if len(panels) != 1:
-        return f"{len(panels)} sets of cells, each with bounds of its own. They are never pooled."
+        return f"There is no single rate: {len(panels)} groups of cells each have their own bounds."
     whole, tally = panels[0].table, panels[0].tally
     if (bounds := tally.bounds) is None:
         return rate_sentence(whole, tally)
@@ -47,25 +51,41 @@ def conclusion(panels: Sequence[Panel]) -> str:
 
 
 def opening(
-    tables: Sequence[Table], panels: Sequence[Panel], headline: str, clean: Clean
+    tables: Sequence[Table],
+    panels: Sequence[Panel],
+    compared: Comparison | None,
+    remarks: Sequence[str],
+    clean: Clean,
 ) -> Element:
     single = len(panels) == 1
+    leads = [*(claim_sentences(tables[0]) if single else ()), *remarks]
+    difference = None
+    if compared and has_difference(compared):
+        difference = figure(partial(difference_figure, compared, clean=clean))
     return tag(
         "section.opening",
         tag("p.subject", " and ".join(whole.namespace for whole in tables)),
-        tag("h1.long" if len(headline) > 120 else "h1", headline),
-        *(tag("p.lead", said) for said in (claim_sentences(tables[0]) if single else ())),
-        tag("ul.badges", *_badges(tables)),
+        _headline(clean(conclusion(panels, compared))),
+        *(tag("p.lead", said) for said in leads),
+        tag("ul.badges", *_badges(tables, compared)),
         tag(
             "div.card",
             figure(partial(bounds_figure, panels, clean=clean)),
+            difference,
             _counts(panels[0]) if single else None,
         ),
         id="conclusion",
     )
 
 
-def _badges(tables: Sequence[Table]) -> Iterator[Element]:
+def _headline(sentence: str) -> Element:
+    """What follows a colon gives the reason, and is set lighter."""
+    claim, colon, reason = sentence.partition(": ")
+    size = "h1.long" if len(claim) > 80 else "h1"
+    return tag(size, claim + colon, tag("span", reason) if reason else None)
+
+
+def _badges(tables: Sequence[Table], compared: Comparison | None) -> Iterator[Element]:
     """The caveats that nobody should miss. The sentences by the table give each in full."""
     caveats: dict[str, Callable[[Table], object]] = {
         "Unfinished": lambda whole: not whole.finished,
@@ -73,14 +93,17 @@ def _badges(tables: Sequence[Table]) -> Iterator[Element]:
         f"Waived: {', '.join(tables[0].policy.waive)}": lambda whole: whole.policy.waive,
         "Departs from its plan": lambda whole: whole.departures,
         "Post-observation exclusions": lambda w: any(e.post_observation for e in w.exclusions),
-        "Not pre-registered": lambda whole: not whole.plan.preregistered,
+        "Not pre-registered": lambda whole: not whole.preregistered,
     }
     for label, applies in caveats.items():
         if names := [whole.namespace for whole in tables if applies(whole)]:
             where = "" if len(names) == len(tables) else f" ({', '.join(names)})"
             yield tag("li", tag("a.badge.caveat", label + where, href="#categories"))
-    if all(whole.plan.preregistered for whole in tables):
-        yield tag("li", tag("a.badge", "Pre-registered", href="#provenance"))
+    if compared and compared.unattributed:
+        yield tag("li", tag("a.badge.caveat", "Attribution not run", href="#comparison"))
+    if all(whole.preregistered for whole in tables):
+        amended = ", amended" if any(whole.amendments for whole in tables) else ""
+        yield tag("li", tag("a.badge", f"Pre-registered{amended}", href="#categories"))
 
 
 def _counts(panel: Panel) -> Element:
