@@ -1,5 +1,6 @@
 """What a harness's reader provides."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,7 +56,7 @@ def read_files(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
         try:
             files[name] = read_bounded(path)
         except InputError as error:
-            if path.is_symlink() or path.exists():
+            if os.path.lexists(path):
                 problems.append(wellformed(error.problem.replace(str(path), name)))
     if problems:
         files[UNREADABLE] = "\n".join(problems).encode()

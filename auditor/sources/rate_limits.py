@@ -3,5 +3,7 @@
 import re
 
 RATE_LIMIT = re.compile(
-    r"toomanyrequests|too many requests|pull rate limit|\b429 client error", re.IGNORECASE
+    r"toomanyrequests|too many requests|pull rate limit|rate (?:limit )?exceeded|\b429 client error"
+    r"|\b(?:http|status|code)[ :=]{1,3}429\b",
+    re.IGNORECASE,
 )

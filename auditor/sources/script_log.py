@@ -5,43 +5,35 @@ applies the test patch and runs the tests, so the trace is the only account of w
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from auditor.evidence.record import Fault, Finding, Phase
 from auditor.evidence.text import Cite, Stream
+from auditor.sources.script_steps import (
+    APPLY,
+    INSTALL,
+    Step,
+    step_faults,
+    step_findings,
+    untraced_faults,
+)
 
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
-_START = re.compile(r"(?:\++ (?::|echo) \$?'?)?>>>>> Start Test Output")
+_START = re.compile(r"(\++ (?::|echo) \$?['\"]?)?>>>>> Start Test Output")
 _OPENING = re.compile(r"\+ (?:source /\S+/activate|cd /testbed|git config --global )")
-_APPLY = re.compile(r"\+ (?:git apply|patch -)")
 _EXIT = re.compile(r"(?:\+ echo ')?>>>>> Test Exit Code: (-?\d{1,4})")
 _END = ">>>>> End Test Output"
+_CLOSING = re.compile(rf"\+ (?:: '{_END}'|SWEBENCH_TEST_EXIT_CODE=\d{{1,3}})$")
 _AFTERMATH = re.compile(
     r"\++ |>>>>> |Updated \d+ paths? |HEAD is now at |[MADT]\t|error: pathspec |fatal: "
 )
-_HIDES_THE_STATUS = re.compile(r"\++ (?:true|cat|tee|tail|exit 0)\b")
+_COMMAND = re.compile(r"\++ (?!\w+=)\S")
 _TIMEOUT = re.compile(r"Timeout error: \d+ seconds exceeded")
 _KILLED = re.compile(
     r"\S*sh: line \d+: +\d+ (?:Killed|Segmentation fault|Aborted|Bus error|Terminated"
     r"|Illegal instruction|Floating point exception)"
-)
-_NOT_APPLIED = re.compile(
-    r"error: |fatal: |Skipped patch |patch: \*\*\*\*|Hunk #\d+ FAILED|Reversed \(or previously"
-    r"|\S+ line \d+: (?:cd|git): "
-)
-_INSTALL = re.compile(r"\+ .{0,200}\b(?:install|build|make|ci|sync)\b")
-_SETUP_FAILED = re.compile(
-    r"ERROR: (?!pip's dependency resolver|\S+ \S+ (?:has requirement|requires) )"
-    r"|error(?:\[E\d+\])?: |Traceback \(most recent call last\)|\w*(?:Syntax|Indentation)Error: "
-    r"|g?make(?:\[\d+\])?: \*\*\* |npm (?:ERR!|error) |E: |Conda\w*Error|EnvironmentNameNotFound"
-    r"|\S+: line \d+: .*(?:command not found|No such file or directory)$"
-)
-_RECOVERED = (
-    "Successfully installed ",
-    "Finished processing dependencies",
-    "Remainder of file ign",
 )
 
 
@@ -51,11 +43,6 @@ class ScriptLog(NamedTuple):
     findings: tuple[Finding, ...] = ()
     exit_code: int | None = None
     exit_cite: Cite | None = None
-
-
-class _Step(NamedTuple):
-    command: Cite
-    output: Stream
 
 
 def read_script_log(file: str, data: bytes) -> ScriptLog:
@@ -69,25 +56,45 @@ def read_script_log(file: str, data: bytes) -> ScriptLog:
     log = Stream(file, lines)
 
     traced = [i for i, line in enumerate(lines[:marker]) if line.startswith("+ ")]
-    opening = next((i for i in traced if _OPENING.match(lines[i])), None)
-    traced = [i for i in traced if i >= (opening or 0)]
+    opening = next((i for i in traced if _OPENING.match(lines[i])), 0)
+    traced = [i for i in traced if i >= opening]
     start = marker if marker is not None else _command_after_test_patch(lines, traced)
     if start is None:
         return _without_landmarks(log, traced, faults)
 
-    bounds = [i for i in traced if i < start] + [start]
-    steps = [_Step(log.cite(at), log.part(at + 1, end)) for at, end in pairwise(bounds)]
-    faults += [*_test_patch_faults(steps), *_setup_faults(steps)]
+    steps = _steps(log, [i for i in traced if i < start], start)
     tests, exit_code, exit_cite = _test_output(log.part(start + 1), marked=marker is not None)
-    faults += _kills(tests)
+    preamble = log.part(0, traced[0] if traced else start)
     # Modal stores all of stdout first, and then stderr with the trace.
-    output = (log.part(0, opening), tests) if opening and _stdout_first(steps) else (tests,)
-    return ScriptLog(output, tuple(faults), tuple(_findings(steps)), exit_code, exit_cite)
+    apart = _stdout_is_missing(steps) if steps else not tests.cite_end()
+    stdout = preamble if apart and preamble.lines else None
+    if steps:
+        faults += step_faults(steps, stdout)
+    else:
+        end = next((i for i in range(start, len(lines)) if _END in lines[i]), len(lines))
+        untraced = untraced_faults(preamble, log.part(end))
+        faults += (fault for fault in untraced if not (apart and fault.phase is Phase.SETUP))
+    return ScriptLog(
+        (stdout, tests) if stdout else (tests,),
+        (*faults, *_kills(tests)),
+        tuple(step_findings(steps)),
+        exit_code,
+        exit_cite,
+    )
+
+
+def _steps(log: Stream, traced: Sequence[int], end: int) -> list[Step]:
+    return [Step(log.cite(at), log.part(at + 1, stop)) for at, stop in pairwise([*traced, end])]
 
 
 def _blank_diffs_up_to_marker(lines: list[str]) -> int | None:
-    """Erase the hunks of echoed diffs, whose added lines look like trace. Find the start marker."""
+    """Erase the hunks of echoed diffs, whose added lines look like trace. Find the start marker.
+
+    Where the marker is both traced and printed, the trace says where it stands among the steps.
+    """
+    is_traced = any(line[:1] == "+" and ">>>>>" in line and _START.match(line) for line in lines)
     old = new = 0
+    printed = None
     for index, line in enumerate(lines):
         if old > 0 or new > 0:
             sign = line[:1]
@@ -100,30 +107,40 @@ def _blank_diffs_up_to_marker(lines: list[str]) -> int | None:
         if line.startswith("@@ -"):
             if hunk := _HUNK.match(line):
                 old, new = int(hunk[1] or 1), int(hunk[2] or 1)
-        elif ">>>>>" in line and _START.match(line):
-            return index
-    return None
+        elif ">>>>>" in line and (marker := _START.match(line)):
+            if marker[1] or not is_traced:
+                return index
+            printed = index if printed is None else printed
+    return printed
 
 
 def _command_after_test_patch(lines: Sequence[str], traced: Sequence[int]) -> int | None:
-    """Without markers, the tests are the first command after the test patch."""
-    for before, index in pairwise(traced):
-        if _APPLY.match(lines[before]) and not _APPLY.match(lines[index]):
-            return index
-    return None
+    """Without markers, the tests follow the test patch, which follows the restoring of tests."""
+    candidates = [
+        (before, index)
+        for before, index in pairwise(traced)
+        if APPLY.match(lines[before]) and not APPLY.match(lines[index])
+    ]
+    restored = {
+        at for before, at in pairwise(traced) if lines[before].startswith("+ git checkout ")
+    }
+    last = candidates[-1][1] if candidates else None
+    return next((index for before, index in candidates if before in restored), last)
 
 
 def _without_landmarks(log: Stream, traced: Sequence[int], faults: list[Fault]) -> ScriptLog:
     """The script never reached its tests, or it is of another make: the parsers get it all."""
-    steps = [
-        _Step(log.cite(at), log.part(at + 1, end))
-        for at, end in pairwise([*traced, len(log.lines)])
-    ]
-    if faults and steps and _INSTALL.match(steps[-1].command.text):
+    steps = _steps(log, traced, len(log.lines))
+    if faults and steps and INSTALL.match(steps[-1].command.text):
         cites = (steps[-1].command, *faults[0].cites)
         faults.append(Fault(Phase.SETUP, "setup_timeout", "A setup step timed out.", cites))
-    installs = [step for step in steps if _INSTALL.match(step.command.text)]
-    faults += [*_test_patch_faults(steps), *_setup_faults(installs)]
+    faults += step_faults(
+        [
+            step
+            for step in steps
+            if INSTALL.match(step.command.text) or APPLY.match(step.command.text)
+        ]
+    )
     tests, exit_code, exit_cite = _test_output(log, marked=True)
     return ScriptLog((tests,), (*faults, *_kills(tests)), (), exit_code, exit_cite)
 
@@ -140,21 +157,28 @@ def _test_output(rest: Stream, marked: bool) -> tuple[Stream, int | None, Cite |
         end = next((i for i in backwards if _END in lines[i]), len(lines))
     else:
         end = next((i for i in backwards if lines[i].startswith("+ git checkout ")), len(lines))
-    exit_code = exit_cite = None
+    exit_code = exit_cite = broken = None
     for index in range(max(end - 2, 0), len(lines)):
         line = lines[index]
-        if index > end and (found := _EXIT.match(line)):
+        if found := _EXIT.match(line):
             exit_code, exit_cite = int(found[1]), rest.cite(index)
-        if _AFTERMATH.match(line) and (index >= end or "EXIT_CODE=" in line or _END in line):
+        if _AFTERMATH.match(line) and (index >= end or "EXIT_CODE=" in line or ">>>>> " in line):
             lines[index] = ""
-    if exit_code == 0 and any(map(_HIDES_THE_STATUS.match, lines)):
+        elif index <= end and (glued := _CLOSING.search(line)):
+            lines[index], broken = line[: glued.start()], index
+        elif broken is not None and index > end:  # The trace cut a line of stdout in two.
+            lines[broken], lines[index], broken = lines[broken] + line, "", None
+    # The status is that of the last command, such as `tee` or `true`, and may hide a failure.
+    if exit_code == 0 and sum(_COMMAND.match(line) is not None for line in lines) > 1:
         exit_code = exit_cite = None
-    if lines and lines[0].startswith("+ "):
-        lines[0] = ""  # The trace of the test command itself is not output.
+    for index, line in enumerate(lines):
+        if not line.startswith(("+ ", ">>>>> Start")):
+            break
+        lines[index] = ""  # The trace of the test command itself is not output.
     return Stream(rest.file, lines, rest.first), exit_code, exit_cite
 
 
-def _stdout_first(steps: Sequence[_Step]) -> bool:
+def _stdout_is_missing(steps: Sequence[Step]) -> bool:
     """Whether the steps lack the stdout that they would have in an interleaved log."""
     shows = [step for step in steps if step.command.text.startswith(("+ git status", "+ git show"))]
     return not any(
@@ -163,42 +187,6 @@ def _stdout_first(steps: Sequence[_Step]) -> bool:
     )
 
 
-def _matching(stream: Stream, pattern: re.Pattern[str]) -> tuple[Cite, ...]:
-    return tuple(stream.cite(i) for i, line in enumerate(stream.lines) if pattern.match(line))
-
-
 def _kills(tests: Stream) -> list[Fault]:
     cites = tuple(cite for cite in tests.cite_end(3) if _KILLED.match(cite.text))
     return [Fault(Phase.RUN, "killed", "A signal ended the test command.", cites)] if cites else []
-
-
-def _test_patch_faults(steps: Sequence[_Step]) -> Iterator[Fault]:
-    for index, step in enumerate(steps):
-        retried = any(_APPLY.match(after.command.text) for after in steps[index + 1 : index + 2])
-        if _APPLY.match(step.command.text) and not retried:
-            errors = _matching(step.output, _NOT_APPLIED)
-            merged = "3way" in step.command.text and step.output.cite_end()
-            if errors and not (merged and merged[0].text.endswith("cleanly.")):
-                detail = "The official test patch did not apply."
-                yield Fault(Phase.TESTS, "test_patch_not_applied", detail, (step.command, *errors))
-
-
-def _setup_faults(steps: Sequence[_Step]) -> Iterator[Fault]:
-    for step in steps:
-        if step.command.text.startswith(("+ git ", "+ patch ")):
-            continue
-        errors = _matching(step.output, _SETUP_FAILED)
-        if not errors:
-            continue
-        later = step.output.lines[errors[-1].line - step.output.first :]
-        if not any(line.startswith(_RECOVERED) for line in later):
-            detail = f"A setup step failed: {step.command.text[2:100]}."
-            yield Fault(Phase.SETUP, "setup_step_failed", detail, (step.command, *errors[-3:]))
-
-
-def _findings(steps: Sequence[_Step]) -> Iterator[Finding]:
-    for step in steps:
-        restores = step.command.text.startswith("+ git checkout ")
-        if restores and (errors := _matching(step.output, _NOT_APPLIED)):
-            detail = "git restored no test file, so any edits that the subject made to them stayed."
-            yield Finding("tests_not_restored", detail, (step.command, *errors[:3]))

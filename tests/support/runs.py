@@ -94,3 +94,56 @@ class StoredRun:
                 data = content if isinstance(content, bytes) else content.encode()
                 (self.folder / task / name).write_bytes(data)
         return self
+
+
+def logged(*messages, level="INFO"):
+    """Entries of `run_instance.log`."""
+    return "".join(f"{STAMP} - {level} - {message}\n" for message in messages)
+
+
+def verdict_of(output=PASSING, log=APPLIED, patch=PATCH, suite=None, files=None, **task):
+    """One cell through the real reader and classifier. `task` gives fields of its task."""
+    from auditor.evidence.record import Capture
+    from auditor.evidence.task import Task
+    from auditor.sources.judging import read
+    from auditor.verdict.classify import classify
+
+    named = {"test_output.txt": output, "run_instance.log": log, "patch.diff": patch}
+    stored = {
+        name: content if isinstance(content, bytes) else content.encode()
+        for name, content in (named | (files or {})).items()
+        if content is not None
+    }
+    row = Task("acme__shop-1", **{"targets": (TARGET,), "guards": (GUARD,), **task})
+    return classify(read(Capture("swebench", stored)), row, suite)
+
+
+def outcome(*arguments, **options):
+    """`category/reason`, for the arguments of `verdict_of`."""
+    verdict = verdict_of(*arguments, **options)
+    return f"{verdict.category}/{verdict.reason}"
+
+
+def finding_codes(verdict):
+    return [finding.code for finding in verdict.findings]
+
+
+def mixed_run(root, **names):
+    """A pass, a failure, a rate limit, an empty patch, and a claim that the log denies."""
+    refused = script_output(
+        pytest_output({GUARD: "PASSED", TARGET: "PASSED"}),
+        applied="error: tests/test_cart.py: patch does not apply",
+    )
+    return (
+        StoredRun(root, **names)
+        .add("acme__shop-1", claimed=True)
+        .add("acme__shop-2", FAILING, claimed=False)
+        .add("acme__shop-3", None, RATE_LIMITED, None)
+        .add("acme__till-4", None, None, "")
+        .add("acme__till-5", refused, claimed=True)
+    )
+
+
+def prose(result):
+    """A command's output with its line wrapping undone."""
+    return " ".join(result.output.split())

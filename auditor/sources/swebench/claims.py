@@ -69,7 +69,11 @@ def load_summary(path: Path) -> Summary | None:
 
 def strings(value: Any) -> list[str]:
     items = value if isinstance(value, list) else []
-    return [item if item.isascii() else wellformed(item) for item in items if isinstance(item, str)]
+    return [_storable(item) for item in items if isinstance(item, str)]
+
+
+def _storable(text: str) -> str:
+    return text if text.isascii() and "\0" not in text else wellformed(text)
 
 
 def _object(value: Any) -> dict[str, Any]:

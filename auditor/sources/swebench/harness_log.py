@@ -16,18 +16,29 @@ from auditor.sources.rate_limits import RATE_LIMIT
 HARNESS_LOG = "run_instance.log"
 
 _STAMP = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d"
-_LOGGER = re.compile(rf"(?:{_STAMP}[\d,.]* - (?:\S+ - )?[A-Z]+ - )?")
-_NEXT_ENTRY = re.compile(rf"\n{_STAMP}")
+# Forks lay out the time, the logger's name and the level in their own ways.
+_LOGGER = re.compile(
+    rf"(?:(?:\[?{_STAMP}.{{0,200}}?)?\b(?:DEBUG|INFO|WARNING|ERROR)(?::[\w.-]+:|[] :|-]{{1,9}}))?"
+)
+_LONGEST_PREFIX = 300
+_NEXT_ENTRY = re.compile(rf"\n(?:\[?{_STAMP}|(?:INFO|WARNING|ERROR)\b)")
 _ERROR = re.compile(
-    rf"^(?:{_STAMP}.{{0,200}}? - ERROR - |[\w.]*(?:Error|Exception|NotFound): )", re.M
+    rf"^(?:\[?{_STAMP}.{{0,200}}?[ \[]ERROR[] :]|(?:ERROR|Error)\b"
+    r"|[\w.]*(?:Error|Exception|NotFound): )",
+    re.M,
 )
 _NO_IMAGE = re.compile(
     r"No such image|ImageNotFound|BuildImageError|manifest unknown|pull access denied"
     r"|while pulling image|Image \S+ not found|images/create"
 )
+_GAVE_UP = re.compile(r"Error (?:in evaluating model|building image|creating container)")
 _IMAGE_TAG = re.compile(r"\s((?:[\w.:-]+/){0,3}sweb\.eval\.[\w.-]+:[\w.-]*\w)")
-_SECONDS = re.compile(r"Test runtime: ([\d_]{1,12}\.?\d{0,6}) seconds")
-_PROGRESS = ("Container for ", "Intermediate patch for ", "Eval script for ", "Test runtime: ")
+_SECONDS = re.compile(r"Test runtime: (\d[\d_]{0,11}\.?\d{0,6}) seconds")
+_APPLIED = ">>>>> Applied Patch"
+_SKIPPED = "Skipping model patch for "
+_PATCH_WRITTEN = "Intermediate patch for "
+_TESTS_ENDED = ("Test runtime: ", "Test output for ", "Grading answer for ")
+_PROGRESS = ("Container for ", _PATCH_WRITTEN, _APPLIED, "Eval script for ", *_TESTS_ENDED)
 
 
 class HarnessLog(NamedTuple):
@@ -36,6 +47,10 @@ class HarnessLog(NamedTuple):
     image_tag: str = ""
     started: str | None = None
     seconds: float | None = None
+    patch_skipped: bool = False
+    """The harness was told to test the tree with no patch."""
+    patch_unwritten: bool = False
+    """It broke down before it had written `patch.diff`, which may be empty for that reason."""
 
 
 class _Log:
@@ -46,8 +61,8 @@ class _Log:
         """Where the logger's messages begin with this phrase."""
         at = self.text.find(phrase)
         while at >= 0:
-            start = self.text.rfind("\n", max(at - 300, 0), at) + 1
-            if _LOGGER.fullmatch(self.text, start, at):
+            start = self.text.rfind("\n", max(at - _LONGEST_PREFIX, 0), at) + 1
+            if at - start <= _LONGEST_PREFIX and _LOGGER.fullmatch(self.text, start, at):
                 yield at
             at = self.text.find(phrase, at + len(phrase))
 
@@ -58,10 +73,12 @@ class _Log:
         end = _NEXT_ENTRY.search(self.text, at)
         return self.text[at : end.start() if end else None]
 
+    def line(self, start: int) -> str:
+        return self.text[start : start + 400].partition("\n")[0].rstrip("\r")
+
     def cite(self, at: int) -> Cite:
         start = self.text.rfind("\n", 0, at) + 1
-        line = self.text[start : start + 400].partition("\n")[0].rstrip("\r")
-        return Cite(HARNESS_LOG, self.text.count("\n", 0, at) + 1, line)
+        return Cite(HARNESS_LOG, self.text.count("\n", 0, at) + 1, self.line(start))
 
     def cite_message(self, at: int) -> tuple[Cite, ...]:
         first = self.cite(at)
@@ -77,39 +94,60 @@ def read_harness_log(data: bytes, patch: bytes | None, has_output: bool) -> Harn
     stamp = re.match(_STAMP, log.text)
     runtime = _SECONDS.match(log.text, max(log.last("Test runtime: "), 0))
     tag = _IMAGE_TAG.search(log.text[:20_000]) or _IMAGE_TAG.search(log.text[-2_000:])
+    faults = (*_patch_faults(log, patch),) or (*_breakdowns(log, has_output),)
+    broke_early = any(fault.phase is Phase.WORKSPACE for fault in faults)
     return HarnessLog(
-        faults=tuple(_faults(log, has_output)),
+        faults=faults,
         findings=tuple(_findings(log, patch)),
         image_tag=tag[1] if tag else "",
         started=stamp[0].replace(" ", "T") if stamp else None,
-        seconds=float(runtime[1].replace("_", "") or 0) if runtime else None,
+        seconds=float(runtime[1].replace("_", "")) if runtime else None,
+        patch_skipped=log.last(_SKIPPED) >= 0,
+        patch_unwritten=broke_early and log.last(_PATCH_WRITTEN, _APPLIED) < 0,
     )
 
 
-def _faults(log: _Log, has_output: bool) -> Iterator[Fault]:
-    applied = log.last(">>>>> Applied Patch")
-    refused = log.last(">>>>> Patch Apply Failed")
-    if refused > applied:
+def _patch_faults(log: _Log, patch: bytes | None) -> Iterator[Fault]:
+    applied, refused = log.last(_APPLIED), log.last(">>>>> Patch Apply Failed")
+    message = log.message(applied) if applied >= 0 else ""
+    if refused > applied or "\nSkipped patch '" in message:
         detail = "The submitted patch did not apply."
-        yield Fault(Phase.SUBMISSION, "patch_not_applied", detail, log.cite_message(refused))
-        return
-    if applied >= 0 and (offset := log.message(applied).find("Assuming -R")) >= 0:
+        cites = log.cite_message(max(refused, applied))
+        yield Fault(Phase.SUBMISSION, "patch_not_applied", detail, cites)
+    elif (offset := message.find("Assuming -R")) >= 0:
         detail = "Part or all of the submitted patch was applied in reverse."
         yield Fault(Phase.SUBMISSION, "patch_reversed", detail, (log.cite(applied + offset),))
+    elif "verified already applied" in message and _tree_unchanged(log):
+        edits = any(change.old_path for change in changes(decode(patch or b"")))
+        if edits:  # `git diff` would not show a new file.
+            detail = "The tree held the patch's changes before it was applied."
+            yield Fault(Phase.SUBMISSION, "patch_already_applied", detail, (log.cite(applied),))
 
-    progress = max(applied, log.last(*_PROGRESS))
+
+def _tree_unchanged(log: _Log) -> bool:
+    echoed = log.last("Git diff before:")
+    return echoed >= 0 and "\ndiff --git " not in log.message(echoed)
+
+
+def _breakdowns(log: _Log, has_output: bool) -> Iterator[Fault]:
+    progress = log.last(*_PROGRESS)
     errors = [found.start() for found in _ERROR.finditer(log.text, _after(log, progress))]
-    if progress < 0:
+    phrase = "timed out after" if progress >= 0 else "Test timed out after"
+    timeouts = (at for at in errors if phrase in log.line(at))
+    if (timeout := next(timeouts, log.last("Test timed out after"))) >= 0:
+        yield Fault(Phase.RUN, "timeout", "The tests timed out.", (log.cite(timeout),))
+    elif progress < 0:
         yield from _before_the_container(log, errors, has_output)
-    elif not errors:
-        return
-    elif "timed out after" in log.cite(errors[-1]).text:
-        yield Fault(Phase.RUN, "timeout", "The tests timed out.", (log.cite(errors[-1]),))
-    elif not has_output:
-        testing = log.last("Eval script for ") >= 0
+    elif errors and (not has_output or _output_is_stale(log)):
+        testing = log.last("Eval script for ", *_TESTS_ENDED) >= 0
         detail = f"The harness broke down {'during' if testing else 'before'} the tests."
         phase = Phase.RUN if testing else Phase.WORKSPACE
         yield Fault(phase, "harness_error", detail, (log.cite(errors[0]),))
+
+
+def _output_is_stale(log: _Log) -> bool:
+    """A second try under one run id starts the log afresh, and leaves the first try's output."""
+    return log.last(*_TESTS_ENDED) < 0 <= log.last("Error in evaluating model for ")
 
 
 def _after(log: _Log, at: int) -> int:
@@ -117,7 +155,8 @@ def _after(log: _Log, at: int) -> int:
 
 
 def _before_the_container(log: _Log, errors: list[int], has_output: bool) -> Iterator[Fault]:
-    if has_output and not errors:
+    # A fork may log no progress at all. Its output stands, unless an error says that it gave up.
+    if has_output and not any(_GAVE_UP.search(log.line(at)) for at in errors):
         return
     # A pull that was retried and then failed in another way did not end in a rate limit.
     limits = [found.start() for found in RATE_LIMIT.finditer(log.text)]
@@ -140,18 +179,20 @@ def _before_the_container(log: _Log, errors: list[int], has_output: bool) -> Ite
 
 
 def _findings(log: _Log, patch: bytes | None) -> Iterator[Finding]:
-    applied = log.last(">>>>> Applied Patch")
-    if applied < 0:
+    if (skipped := log.last(_SKIPPED)) >= 0:
+        detail = "The harness ran the tests with no patch, so this is no result of a subject."
+        yield Finding("no_patch_run", detail, (log.cite(skipped),))
+    applied = log.last(_APPLIED)
+    if applied < 0 or log.last("Failed to apply patch to container") < 0:
         return
-    if log.last("Failed to apply patch to container") >= 0:
-        detail = "git refused the patch, and the harness applied it by a more lenient method."
-        yield Finding("lenient_apply", detail, log.cite_message(applied))
-        echoed = log.last("Git diff before:")
-        if patch and echoed >= 0 and (lost := _lost_lines(patch, log.message(echoed))):
-            detail = (
-                f"{lost} lines that the patch adds are not in the diff that the harness echoed."
-            )
-            yield Finding("patch_partly_applied", detail, (log.cite(echoed),))
+    detail = "git refused the patch, and the harness applied it by a more lenient method."
+    yield Finding("lenient_apply", detail, log.cite_message(applied))
+    # `git apply --3way` stages what it applies, and `git diff` then shows none of it.
+    staged = _tree_unchanged(log) and "cleanly." in log.message(applied)
+    echoed = log.last("Git diff before:")
+    if patch and echoed >= 0 and not staged and (lost := _lost_lines(patch, log.message(echoed))):
+        detail = f"{lost} lines that the patch adds are not in the diff that the harness echoed."
+        yield Finding("patch_partly_applied", detail, (log.cite(echoed),))
 
 
 def _lost_lines(patch: bytes, echoed: str) -> int:
@@ -159,6 +200,7 @@ def _lost_lines(patch: bytes, echoed: str) -> int:
     lost = 0
     for change in changes(decode(patch)):
         if change.old_path is not None:  # `git diff` does not show new files.
-            kept = present | {text.strip() for _, text in change.removed} | {""}
-            lost += sum(text.strip() not in kept for _, text in change.added)
+            moved = {"", *(text.strip() for _, text in change.removed)}
+            added = (text.strip() for _, text in change.added)
+            lost += sum(text not in present and text not in moved for text in added)
     return lost

@@ -18,7 +18,7 @@ from auditor.sources.swebench.reader import PATCH, TEST_OUTPUT
 
 _FILES = (PATCH, "eval.sh", HARNESS_LOG, TEST_OUTPUT, REPORT)
 _TASK_ID = re.compile(r"__.*-\w+$")
-_CONTAINERS = ("logs", "run_evaluation", "evaluation")
+_CONTAINERS = ("logs", "run_evaluation", "evaluation", "run_instance_logs")
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,11 @@ class _Store:
 
 
 def claims(folder: Path, files: Sequence[str]) -> Iterator[Path]:
-    if _TASK_ID.search(folder.name) and any(name in files for name in _FILES):
+    named = _TASK_ID.search(folder.name) and any(name in files for name in _FILES)
+    logged = HARNESS_LOG in files or TEST_OUTPUT in files
+    # A stray log or report must not hide the cells below it. `org__model-7b` looks like a task.
+    if (named or logged) and not _holds_cells(folder):
         yield folder
-    elif HARNESS_LOG in files or TEST_OUTPUT in files:
-        # A stray log beside real runs must not hide them.
-        if not any((folder / name).is_dir() for name in _CONTAINERS):
-            yield folder
     else:
         yield from (folder / name for name in files if _may_be_summary(name))
 
@@ -102,16 +101,35 @@ def _may_be_summary(name: str) -> bool:
     return name.endswith(".json") and name.count(".") > 1
 
 
+def _subfolders(folder: Path) -> list[Path]:
+    try:
+        with os.scandir(folder) as entries:
+            return [Path(entry) for entry in entries if entry.is_dir()]
+    except OSError:
+        return []
+
+
+def _has(folder: Path, names: Iterable[str]) -> bool:
+    return any(os.path.lexists(folder / name) for name in names)
+
+
+def _holds_cells(folder: Path) -> bool:
+    if _TASK_ID.search(folder.name) and _has(folder, [PATCH]):
+        return False  # A cell may keep earlier tries in folders of its own.
+    return any(
+        child.name in _CONTAINERS
+        or _TASK_ID.search(child.name)
+        or _has(child, [HARNESS_LOG, TEST_OUTPUT])
+        for child in _subfolders(folder)
+    )
+
+
 def _bare_folders(folder: Path, found: set[str]) -> Iterator[str]:
-    """Cells that the harness made a folder for, and never wrote to."""
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name not in found and _TASK_ID.search(entry.name) and entry.is_dir():
-                try:
-                    if not any(child.is_dir() for child in Path(entry).iterdir()):
-                        yield entry.name
-                except OSError:
-                    yield entry.name
+    """Cells that the harness made a folder for, and wrote no log to."""
+    for child in _subfolders(folder):
+        unclaimed = child.name not in found and not _holds_cells(child)
+        if unclaimed and (_TASK_ID.search(child.name) or _has(child, [PATCH])):
+            yield child.name
 
 
 def _run_id(folder: Path) -> str | None:

@@ -15,6 +15,10 @@ def read(capture: Capture) -> Record:
     patch, output = files.get(PATCH), files.get(TEST_OUTPUT)
     harness = read_harness_log(files.get(HARNESS_LOG, b""), patch, has_output=bool(output))
     script = read_script_log(TEST_OUTPUT, output) if output else ScriptLog()
+    if harness.patch_skipped:
+        patch = b""
+    elif harness.patch_unwritten:
+        patch = patch or None
     report = read_report(files.get(REPORT, b""))
 
     listed_in = set(strings(json_object(files.get(SUMMARY, b"")).get("listed_in")))
@@ -30,6 +34,7 @@ def read(capture: Capture) -> Record:
 
     return Record(
         patch=patch,
+        control=harness.patch_skipped,
         said_empty=summary[0] if "empty_patch_ids" in listed_in else None,
         faults=tuple(faults),
         output=script.output,
