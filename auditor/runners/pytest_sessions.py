@@ -54,6 +54,8 @@ class Session:
     failing: bool = False
     """Its tracebacks began with a failure or an error."""
     captured: bool = False
+    nested: list["Session"] = field(default_factory=list)
+    """The sessions that its tests started."""
 
 
 def outcomes(counts: dict[str, int]) -> int:
@@ -131,8 +133,7 @@ class _Scanner:
 
     def _begin(self, index: int, *, quiet: bool) -> None:
         session = Session(index, quiet)
-        if not self.open:
-            self.sessions.append(session)
+        (self.open[0].nested if self.open else self.sessions).append(session)
         self.open.append(session)
 
     def _progress(self, session: Session, index: int, line: str) -> None:

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from auditor.evidence.patches import changes
 from auditor.evidence.record import PREDICTION, Fault, Finding, Phase, Record
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.task import Task
 from auditor.evidence.text import Cite
 from auditor.evidence.verdict import NOT_OBSERVED, Category, Suite
 from auditor.runners import read_output
+from auditor.runners.pytest_nested import nested_results
 from auditor.verdict.integrity import inspect_patch
 from auditor.verdict.matching import match
 
@@ -34,6 +36,8 @@ class Case:
         self.observed = dict(self.matching.observed)
         self.targets = [name for name in task.targets or () if name not in debris]
         self.guards = [name for name in task.guards or () if name not in debris]
+        self.nested_guards = self._nested_guards()
+        self.guards = [name for name in self.guards if name not in self.nested_guards]
         self.unlisted = list(self.matching.unlisted)
         self.lists_known = task.targets is not None
         if record.every_test_is_target and not self.lists_known:
@@ -41,6 +45,23 @@ class Case:
 
         self.whole_suite = suite == "all" or (suite is None and task.guards is None)
         self.integrity = self._inspect_patch()
+
+    def _nested_guards(self) -> dict[str, Cite]:
+        """Guards that a lossy parser took from a pytest session which one of the tests started.
+
+        Such a guard's file is a test's own scratch file, so nothing else may know that file.
+        """
+        missing = set(self.unobserved(self.guards)) - self.matching.broken.keys()
+        if not missing or self.report.runner != "pytest":
+            return {}
+        names = (*self.targets, *(seen.name for seen in self.report.observations))
+        real = {name.partition("::")[0] for name in names}
+        real.update(change.path for change in changes(self.task.test_patch))
+        return {
+            name: cite
+            for name, cite in nested_results(self.record.output)
+            if name in missing and name.partition("::")[0] not in real
+        }
 
     def _make_every_test_a_target(self) -> None:
         # With no list, a skip is the suite's own choice and not a target that went missing.

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from auditor.evidence.record import Finding, Phase
+from auditor.evidence.report import Status
 from auditor.evidence.verdict import Category
 from auditor.verdict import integrity
 from auditor.verdict.case import Case, Decision
@@ -14,10 +15,28 @@ FINDING_CODES = (
     *integrity.CODES,
     DATASET_DIFFERS,
     DECLARED_STATUSES,
+    "agent_error",
+    "agent_timeout",
+    "changed_test_files",
+    "failure_inferred",
+    "failure_not_believed",
+    "flagged_for_human",
     "lenient_apply",
+    "mutation_applied",
+    "mutation_missing_at_scoring",
+    "mutation_not_proved",
+    "mutation_present_at_scoring",
+    "mutation_unknown_at_scoring",
+    "nested_guard",
+    "no_patch_run",
     "not_a_test_name",
+    "patch_not_kept",
     "patch_partly_applied",
+    "patch_repaired",
+    "sample_invalidated",
+    "sample_retried",
     "setup_step_failed",
+    "subject_hit_limit",
     "tests_not_restored",
     "unreadable_file",
 )
@@ -34,6 +53,12 @@ def _about_the_run(case: Case, decision: Decision) -> Iterator[Finding]:
     if case.matching.debris:
         names = ", ".join(f'"{name}"' for name in case.matching.debris[:5])
         yield Finding("not_a_test_name", f"The task lists {names}, which cannot name a test.")
+    if nested := case.nested_guards:
+        detail = (
+            f"The task lists {min(nested)} as a guard, and only a session that another test "
+            "started has it. It was left out."
+        )
+        yield Finding("nested_guard", detail, tuple(nested.values())[:5])
     if record.statuses:
         detail = "This format keeps no log. The statuses are those that the harness declared."
         yield Finding(DECLARED_STATUSES, detail)
@@ -41,7 +66,11 @@ def _about_the_run(case: Case, decision: Decision) -> Iterator[Finding]:
         yield Finding("unreadable_file", "A file could not be read.", record.unreadable)
     if record.claimed_lists and task.targets is not None:
         ours = (task.targets, task.guards or ())
-        differing = [a ^ set(b) for a, b in zip(record.claimed_lists, ours, strict=True)]
+        # A report leaves out the listed tests that were skipped.
+        skipped = {name for name, seen in case.observed.items() if seen.status is Status.SKIPPED}
+        differing = [
+            (a ^ set(b)) - skipped for a, b in zip(record.claimed_lists, ours, strict=True)
+        ]
         if any(differing):
             yield Finding(
                 DATASET_DIFFERS,

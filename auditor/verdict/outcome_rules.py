@@ -78,7 +78,8 @@ def target_was_not_observed(case: Case) -> Decision | None:
         detail = f"A target was skipped: {_names(skipped)}."
         return Decision(unobserved, "target_skipped", detail, _cites(skipped))
     if not case.a_test_ran or (not case.targets and case.report.observations):
-        return Decision(unobserved, "no_tests_ran", "The runner ran no test.", _summary(case))
+        detail = f"The runner ran no test.{_unnamed_skips(case)}"
+        return Decision(unobserved, "no_tests_ran", detail, _summary(case))
     if not case.report.observations:
         detail = "The runner gave counts, and named no test."
         return Decision(unobserved, "no_test_names", detail, _summary(case))
@@ -143,7 +144,18 @@ def _not_set_up(lead: str, broken: Sequence[Breakage]) -> Decision | None:
 def _missing(case: Case, names: Sequence[str]) -> str:
     missing = case.unobserved(names)
     near = ", ".join(f'"{name}"' for name in near_matches(missing[0], case.report))
-    return f"{_some(missing)}." + (f' Near matches for "{missing[0]}": {near}.' if near else "")
+    hint = f' Near matches for "{missing[0]}": {near}.' if near else ""
+    return f"{_some(missing)}.{hint}{_unnamed_skips(case)}"
+
+
+def _unnamed_skips(case: Case) -> str:
+    """`pytest -rA` folds skips by their reason, so a listed test may be among them."""
+    counted = (case.report.totals or {}).get(Status.SKIPPED, 0)
+    unnamed = counted - sum(seen.status is Status.SKIPPED for seen in case.report.observations)
+    if unnamed <= 0:
+        return ""
+    remedy = " Add -v to name them." if case.report.runner == "pytest" else ""
+    return f" {case.report.runner} counts {unnamed} skipped that it does not name.{remedy}"
 
 
 def _summary(case: Case) -> tuple[Cite, ...]:
