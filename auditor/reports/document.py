@@ -42,7 +42,8 @@ Block = Heading | Paragraph | Bullets | Verbatim | Grid
 
 
 def render(blocks: Sequence[Block], format: str) -> str:
-    text: str = import_module(f"auditor.reports.{format}").render(blocks)
+    shown = [block for block in blocks if not isinstance(block, Bullets) or block.items]
+    text: str = import_module(f"auditor.reports.{format}").render(shown)
     return text
 
 

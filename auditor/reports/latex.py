@@ -26,6 +26,7 @@ _SPECIAL = {
 # Letters that LaTeX's default font encoding has. Any other character would stop the compile.
 _TYPESET = re.compile("[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ý]")
 _LONG_WORD = re.compile(r"\S{16}(?=\S{8})")
+_BETWEEN_HYPHENS = re.compile("(?<=-)(?=-)")  # LaTeX would join them into a dash.
 _BREAK = "\0"
 _LINE = 66
 """About how many characters fit across a page."""
@@ -39,7 +40,7 @@ def escape(value: object, breakable: bool = False) -> str:
     text = printable(value)
     if breakable:  # Digests and test names have nowhere to break.
         text = _LONG_WORD.sub(lambda found: found[0] + _BREAK, text)
-    return "-{}-".join("".join(map(_character, part)) for part in text.split("--"))
+    return "{}".join("".join(map(_character, part)) for part in _BETWEEN_HYPHENS.split(text))
 
 
 def _character(character: str) -> str:

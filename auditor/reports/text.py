@@ -1,6 +1,7 @@
 """For a terminal or a log."""
 
 import io
+import re
 import shutil
 import sys
 import textwrap
@@ -10,11 +11,14 @@ from typing import assert_never
 from auditor.reports.document import Block, Bullets, Grid, Heading, Paragraph, Verbatim, printable
 
 _MOST_ROWS_TO_LAY_OUT = 60
+# GitHub Actions and Azure Pipelines obey these in a job's log, whoever printed them.
+_CI_COMMAND = re.compile(r"^[^\S\n]*::|##(?:vso)?\[", re.MULTILINE)
 
 
 def render(blocks: Sequence[Block]) -> str:
     width = min(shutil.get_terminal_size().columns, 120) if sys.stdout.isatty() else 100
-    return "\n\n".join(_block(block, max(width, 40)) for block in blocks) + "\n"
+    text = "\n\n".join(_block(block, max(width, 40)) for block in blocks) + "\n"
+    return _CI_COMMAND.sub(lambda found: f"{found[0][:-1]}\\{found[0][-1]}", text)
 
 
 def _block(block: Block, width: int) -> str:
@@ -32,7 +36,9 @@ def _block(block: Block, width: int) -> str:
             widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
             room = width - sum(widths[:-1]) - 2 * len(widths[:-1])
             # Only a closing column of prose is wrapped. Names stay whole, for grep and for pasting.
-            if widths[-1] > room >= 24 and len(rows) <= _MOST_ROWS_TO_LAY_OUT:
+            words = (word for row in rows for word in row[-1].split())
+            tight = widths[-1] > room >= 24 and len(rows) <= _MOST_ROWS_TO_LAY_OUT
+            if tight and all(len(word) <= room for word in words):
                 return _wrapped(rows, block.numeric, width)
             return _aligned(rows, block.numeric, widths)
     assert_never(block)
