@@ -26,6 +26,7 @@ class Intake:
     mode: str | None = None
     predictions: ByModel = field(default_factory=dict)
     """For each of the run's arms, its predictions by task and attempt."""
+    predictions_given: bool = False
 
     @cached_property
     def keys(self) -> Sequence[CellKey]:
@@ -73,10 +74,14 @@ class Intake:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        if self.tasks is None or not (strangers := self._task_counts[1]):
-            return self.run.notes
-        note = f"{self.tasks.origin} lacks {strangers} of the tasks, whose lists are only declared."
-        return (*self.run.notes, note)
+        notes = list(self.run.notes)
+        if self.tasks is not None and (strangers := self._task_counts[1]):
+            origin = self.tasks.origin
+            notes.append(f"{origin} lacks {strangers} of the tasks, whose lists are only declared.")
+        if self.predictions_given:
+            arms = sorted({key.arm for key in self.run.keys} - self.predictions.keys())
+            notes += (f"The predictions hold no patches of {arm} to check." for arm in arms)
+        return tuple(notes)
 
     def require_sense(self) -> None:
         run = self.run
@@ -101,7 +106,7 @@ def with_predictions(intakes: Sequence[Intake], path: Path) -> list[Intake]:
         by_model[prediction.model][prediction.task, prediction.attempt] = prediction
     arms = [(n, arm) for n, one in enumerate(intakes) for arm in {k.arm for k in one.run.keys}]
 
-    joined = list(intakes)
+    joined = [replace(one, predictions_given=True) for one in intakes]
     for model, predictions in by_model.items():
         owners = [(n, arm) for n, arm in arms if arm in (model, model.replace("/", "__"))]
         if len(by_model) == len(arms) == 1:

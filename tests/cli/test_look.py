@@ -1,0 +1,116 @@
+"""`table`, `cells`, `explain` and `namespaces`."""
+
+import csv
+import io
+
+import pytest
+
+from tests.support.runs import FAILING, TARGET, mixed_run, prose
+
+
+@pytest.fixture(autouse=True)
+def audited(cli, home):
+    return cli("audit", "logs", "--tasks", mixed_run(home).tasks)
+
+
+def test_the_table_fits_one_screen_and_says_what_it_rests_on(cli, audited):
+    result = cli("table", "nightly")
+    assert (result.stdout, audited.stderr) == (audited.stdout, "")
+    lines = result.stdout.splitlines()
+    assert len(lines) <= 30
+    assert max(map(len, lines)) <= 100
+    for words in (
+        "Category Cells Interpretation",
+        "registry_rate_limit 1 The registry",
+        "Total 5: 2 adjudicated, 2 unadjudicated, 1 with no submission.",
+        "1 with a target FAILED; 0 with targets passed, other tests failed.",
+        "20.0% to 60.0%",
+        "No single rate",
+        "provisional",
+        "claimed 2 resolved of 5",
+        "not borne out: acme__till-5",
+        "not pre-registered",
+    ):
+        assert words in prose(result)
+
+
+def test_the_waiver_that_the_table_offers_can_be_pasted(cli, home):
+    text = cli("table", "nightly").stdout
+    (home / "audit.toml").write_text(text[text.rindex("[policy]") :])
+    assert cli.json("table", "nightly")["counted"] == 2
+
+
+@pytest.mark.parametrize(
+    ("format", "row", "split_row"),
+    [
+        ("text", "suite_pass 1 Every", "acme/till no_submission 1"),
+        ("markdown", "| suite_pass | 1 | Every", "| acme/till | no_submission | 1 |"),
+        ("latex", r"\midrule suite\_pass & 1 & Every", r"acme/till & no\_submission & 1 &"),
+        ("csv", "suite_pass,1,", "acme/till,no_submission,1,"),
+    ],
+)
+def test_every_format_has_the_rows_and_the_sentences(cli, format, row, split_row):
+    for expected, options in ((row, []), (split_row, ["--by", "repository"])):
+        said = prose(cli("table", "nightly", "--format", format, *options))
+        assert expected in said
+        assert "Total 5: 2 adjudicated" in said
+
+
+def test_csv_is_rectangular_and_its_counts_sum_to_the_total(cli):
+    header, *rows = csv.reader(io.StringIO(cli("table", "nightly", "--format", "csv").stdout))
+    assert header == ["Category", "Cells", "Interpretation"]
+    assert sum(int(count or 0) for _, count, _ in rows) == 5
+
+
+def test_json_by_repository(cli):
+    split = cli.json("table", "nightly", "--by", "repository")["repositories"]
+    assert {one["repository"]: one["total"] for one in split} == {"acme/shop": 3, "acme/till": 2}
+
+
+@pytest.mark.parametrize(
+    ("options", "tasks"),
+    [
+        (["--category", "suite_failure"], ["acme__shop-2"]),
+        (["--reason", "rate_limited"], ["acme__shop-3"]),
+        (["--disagreement"], ["acme__till-5"]),
+        (["--disagreement", "--category", "suite_pass"], []),
+    ],
+)
+def test_cells_are_filtered(cli, options, tasks):
+    assert [cell["task"] for cell in cli.json("cells", "nightly", *options)] == tasks
+    lines = cli("cells", "nightly", *options).stdout.splitlines()[2:]
+    assert [line.split()[0] for line in lines] == tasks
+
+
+def test_a_cell_has_the_promised_fields(cli):
+    cell = cli.json("cells", "nightly")[1]
+    promised = {"arm": "agent", "mode": "reset", "attempt": 1, "reason": "target_failed"}
+    promised |= {"attribution": "unknown", "counted": False, "claimed": False, "findings": []}
+    assert cell.items() >= (promised | {"targets": {TARGET: "FAILED"}}).items()
+
+
+def test_explain_shows_cited_lines_targets_and_bindings(cli):
+    said = prose(cli("explain", "nightly", "acme__shop-2"))
+    line = FAILING.splitlines().index(f"FAILED {TARGET}") + 1
+    assert f"test_output.txt:{line}: FAILED {TARGET}" in said
+    assert f"- FAILED {TARGET}" in said
+    for binding in ("plan", "scorer", "patch", "sample"):
+        assert f"{binding} observed sha256:" in said
+    assert "image unknown" in said
+
+
+@pytest.mark.parametrize(
+    ("arguments", "hint"),
+    [
+        (["cells", "nightly", "--category", "passed"], "suite_pass"),
+        (["explain", "nightly", "shop-2"], "Did you mean acme__shop-2?"),
+        (["explain", "nightly", "acme__shop-2", "--arm", "other"], "agent, reset, 1"),
+        (["explain", "nightly", "acme__shop-2", "--file", "log"], "test_output.txt"),
+    ],
+)
+def test_a_wrong_name_gets_the_right_ones(cli, arguments, hint):
+    assert hint in cli(*arguments, status=2).stderr
+
+
+def test_namespaces_are_listed(cli):
+    assert "nightly 5 finished swebench" in prose(cli("namespaces"))
