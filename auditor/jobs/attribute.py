@@ -13,6 +13,7 @@ from auditor.evidence.verdict import UNADJUDICATED
 from auditor.jobs.history import now
 from auditor.jobs.look import cells_of_task, make_table, workspace
 from auditor.jobs.names import checked_choice, checked_name
+from auditor.jobs.planning import runs_cells
 from auditor.jobs.provenance import image_of
 from auditor.jobs.selecting import namespace_and_arm, one_arm
 from auditor.ledger.entries import item
@@ -24,6 +25,7 @@ from auditor.study.table import Table
 from auditor.verdict import attribution
 from auditor.verdict.attribution import ATTRIBUTION, Blame, Run, is_infrastructure
 from auditor.verdict.counting import Attribution
+from auditor.verdict.integrity import MATCHES_GOLD
 
 _GOLD_ARMS = {"gold", "gold-again"}
 
@@ -154,8 +156,8 @@ def _blames(
 
 
 def _run(ledger: Ledger, settings: Settings, table: Table, cell: BoundCell) -> Run:
-    header = table.header
-    suite = header.suite or ("all" if ledger.task(cell).guards is None else "listed")
+    header, task = table.header, ledger.task(cell)
+    suite = header.suite or ("all" if task.guards is None else "listed")
     return Run(
         header.name,
         cell,
@@ -163,6 +165,7 @@ def _run(ledger: Ledger, settings: Settings, table: Table, cell: BoundCell) -> R
         image_of(cell, settings),
         header.harness,
         suite,
-        table.plan.limits if header.harness.startswith("auditor/") else None,
+        table.plan.limits if runs_cells(header.harness) else None,
         tuple(cite.text for cite in ledger.verdict(cell).cites),
+        bool(task.patch and cell.bindings["patch"].digest) and MATCHES_GOLD not in cell.findings,
     )

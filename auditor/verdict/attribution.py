@@ -24,7 +24,13 @@ ATTRIBUTION = "attribution"
 
 Sameness = Literal["proved", "declared", "different", "unknown"]
 
-_INFRASTRUCTURE = {"rate_limited", "image_unavailable", "container_failed", "daemon_error"}
+_INFRASTRUCTURE = {
+    "rate_limited",
+    "image_unavailable",
+    "container_failed",
+    "sandbox_failed",
+    "daemon_error",
+}
 _UNAPPLIED = {"patch_not_applied", "patch_reversed"}
 _BROKE_THE_TESTS = {"collection_error", "error_in_test", "error_in_setup", "runner_crashed"}
 _NO_TELLING = {Category.MISSING_EVIDENCE, Category.AMBIGUOUS_EVIDENCE, Category.NO_SUBMISSION}
@@ -62,7 +68,7 @@ RULES = {
     "no_evidence": "The evidence is missing or ambiguous, and no baseline can mend that.",
     "no_baseline": "The baseline has no usable run of the task.",
     "not_comparable": "The baseline had another harness, image, suite or task revision.",
-    "not_gold": "The baseline broke too, but its patch is not known to be gold.",
+    "not_gold": "The baseline broke too, but its patch is not the gold patch.",
     "gold_is_flaky": "Gold both passes and breaks.",
     "host_trouble": "The log shows trouble with the host or network that gold's does not.",
     "not_ruled_out": "Gold's run does not rule out the environment for this reason.",
@@ -104,6 +110,8 @@ class Run(NamedTuple):
     limits: Mapping[str, Any] | None = None
     quoted: tuple[str, ...] = ()
     """The lines that its verdict cites."""
+    not_gold: bool = False
+    """Its patch and the task's gold patch are both known, and they differ."""
 
 
 def is_infrastructure(category: Category, reason: str) -> bool:
@@ -190,9 +198,9 @@ def _against(run: Run, golds: Sequence[Run], impossible: bool) -> tuple[Attribut
     healthy = ADJUDICATED if impossible else {Category.SUITE_PASS}
     well = [gold for gold in golds if gold.cell.category in healthy]
     if not well:
-        if any("matches_gold" in gold.cell.findings for gold in golds):
-            return "environment", "gold_breaks"
-        return "unknown", "not_gold"
+        if all(gold.not_gold for gold in golds):
+            return "unknown", "not_gold"
+        return "environment", "gold_breaks"
     if len(well) < len(golds):
         return "unknown", "gold_is_flaky"
     if not all(_ruled_out(run, gold) for gold in golds):

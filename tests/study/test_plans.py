@@ -6,27 +6,23 @@ import auditor
 from auditor.errors import InputError
 from auditor.evidence.record import CellKey
 from auditor.jobs.planning import plan_for
-from auditor.ledger.store import open_ledger
 from auditor.settings import load_settings
 from auditor.sources.tasks import load_tasks
 from auditor.study.roster import Seat, decode_roster
 from tests.support.corpus import ROOT
-from tests.support.studies import PLAN, WAIVED, record, task_id, write_run, write_tasks
+from tests.support.studies import (
+    PLAN,
+    WAIVED,
+    configure,
+    head,
+    record,
+    task_id,
+    words,
+    write_run,
+    write_tasks,
+)
 
 GAIN = ("--criterion", "gain", "--reason", "Too bold")
-
-
-def configure(home, text):
-    (home / "audit.toml").write_text(text)
-
-
-def head():
-    with open_ledger(load_settings().ledger) as ledger:
-        return ledger.head()
-
-
-def words(result):
-    return " ".join(result.output.split())
 
 
 @pytest.fixture

@@ -2,6 +2,8 @@
 
 import json
 
+from auditor.ledger.store import open_ledger
+from auditor.settings import load_settings
 from tests.support import runs
 from tests.support.runs import GUARD, TARGET, StoredRun
 
@@ -40,6 +42,19 @@ arm = "new"
 against = "old"
 at_least = 0.25
 """
+
+
+def configure(home, text):
+    (home / "audit.toml").write_text(text)
+
+
+def head():
+    with open_ledger(load_settings().ledger) as ledger:
+        return ledger.head()
+
+
+def words(result):
+    return " ".join(result.output.split())
 
 
 def task_id(number):
