@@ -1,35 +1,85 @@
 """`verify`."""
 
+from __future__ import annotations
+
 import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, cast
 
 import click
 
 import auditor
 from auditor.cli.common import REFUSED, Where, format_option, show
-from auditor.reports.document import Block, Bullets, Paragraph, Verbatim, plural
+from auditor.reports.document import Block, Bullets, Heading, Paragraph, Verbatim, plural
+
+if TYPE_CHECKING:
+    from auditor.bundles.checking import BundleVerification
+
+_MOST_LISTED = 100
 
 
 @click.command()
-@click.option("--head", metavar="HASH", help="An earlier head hash that the chain must still hold.")
+@click.argument("file", required=False)
+@click.option("--key", metavar="FILE", help="The public key that must have signed the bundle.")
+@click.option(
+    "--head",
+    metavar="HASH",
+    help="A hash kept elsewhere: the bundle's own, or an earlier head of the ledger.",
+)
 @format_option("text")
 @click.pass_obj
-def verify(where: Where, head: str | None, format: str) -> None:
-    """Check that nothing in the ledger was altered."""
-    result = auditor.verify(head=head, **where)
-    show(format, result.to_json, lambda: _document(result))
+def verify(where: Where, file: str | None, key: str | None, head: str | None, format: str) -> None:
+    """Check a bundle and recompute its table, or with no FILE check the ledger.
+
+    A bundle needs no ledger, no configuration and no network.
+    """
+    result = auditor.verify(file, key=key, head=head, **where)
+    if file is None:
+        show(format, result.to_json, lambda: _ledger(result))
+    else:
+        show(format, result.to_json, lambda: _bundle(cast("BundleVerification", result)))
     if not result.ok:
         sys.exit(REFUSED)
 
 
-def _document(result: "auditor.Verification") -> list[Block]:
+def _ledger(result: auditor.Verification) -> list[Block]:
     if not result.ok:
-        count = plural(len(result.problems), "problem")
-        return [Paragraph(f"{result.subject} does not verify: {count}."), Bullets(result.problems)]
+        return [_refusal(result), Bullets(result.problems)]
     blocks: list[Block] = [
         Paragraph(f"{result.subject} verifies."),
         Bullets([*result.proved, *result.not_proved]),
     ]
     return [*blocks, Verbatim([f"head {result.head}"])] if result.head else blocks
+
+
+def _bundle(result: BundleVerification) -> Iterator[Block]:
+    from auditor.reports.table import table_document
+
+    if result.ok:
+        yield Paragraph(f"{result.subject} verifies{' only in part' * bool(result.warnings)}.")
+    else:
+        yield _refusal(result)
+    yield from (Paragraph(f"Warning: {warning}") for warning in result.warnings)
+    if result.problems:
+        yield _listed(result.problems)
+    if result.differences:
+        yield from (Heading("Lesser differences", 2), _listed(result.differences))
+    if result.table:
+        yield from (Heading("Proved", 2), Bullets(result.proved))
+        yield from (Heading("Not proved", 2), Bullets(result.not_proved))
+        yield Verbatim([f"head {result.head}"])
+        yield from table_document(result.table)
+
+
+def _refusal(result: auditor.Verification) -> Paragraph:
+    count = plural(len(result.problems), "problem")
+    return Paragraph(f"{result.subject} does not verify: {count}.")
+
+
+def _listed(items: Sequence[str]) -> Bullets:
+    rest = len(items) - _MOST_LISTED
+    more = [f"And {rest} more, which --format json lists."] if rest > 0 else []
+    return Bullets([*items[:_MOST_LISTED], *more])
 
 
 COMMANDS = (verify,)

@@ -28,10 +28,11 @@ _LIBRARIES = ("site-packages", "dist-packages", "node_modules")
 # What may stand before a word although it ends in a letter: an escape, a colour or a flag.
 _LEAD_IN = re.compile(r"(?:\\[nrt]|\[[0-9;]*[mK]|\s-[A-Za-z]|\.\.|%[0-9A-F]{2})\Z")
 
+_SERVER = r"(?!u[0-9a-f]{4}|x[0-9a-f]{2}|U000)[\w.$-]{3,}+"
 _WINDOWS = (
     rf":(?<=[A-Za-z]:)(?P<s>\\{{1,8}}+|/)(?:(?:{_SPACED}|{_NAME})(?:(?P=s)|/))*(?:{_NAME})",
-    rf"\\\\(?<![\\:]\\\\)[\w.$-]{{3,}}+(?:\\{_NAME}){{2,}}+",
-    rf"\\\\\\\\(?<![\\:]\\\\\\\\)[\w.$-]{{3,}}+(?:\\\\{_NAME}){{2,}}+",
+    rf"\\\\(?<![\\:]\\\\){_SERVER}(?:\\{_NAME}){{2,}}+",
+    rf"\\\\\\\\(?<![\\:]\\\\\\\\){_SERVER}(?:\\\\{_NAME}){{2,}}+",
 )
 # A user's name in a path of any root, and where a tool flattened a path or named a folder.
 _USERS = (

@@ -23,7 +23,7 @@ from auditor.reports.private import Span
 
 MARK = "REDACTED"
 
-_KEPT = re.compile(rf"sha256:[0-9a-f]{{64}}|{MARK}")
+_KEPT = (re.compile(r"sha256:[0-9a-f]{64}"), re.compile(MARK))
 _LINE = re.compile(r"[^\r\n]+")
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _MOST_ROUNDS = 8
@@ -37,7 +37,7 @@ class Redactor:
         self._folders = _own_folders()
 
     def text(self, text: str) -> str:
-        return _settled(text, lambda text: _blank(text, self._spans(text, self._patterns)))
+        return _settled(text, lambda text: _blank(text, self._spans(text)))
 
     def data(self, data: bytes) -> bytes:
         """A file in any encoding. Bytes that make no sense in it are left as they are."""
@@ -67,7 +67,9 @@ class Redactor:
     def _json(self, text: str) -> str:
         """Escapes could hide a secret, and a user's pattern could match across a quote."""
         text = _JSON_STRING.sub(lambda match: self._json_string(match[0]), text)
-        return _blank(text, self._spans(text, ()))
+        # What has an escape was just read as it is meant. Read raw, it could pass for a path.
+        paths = (s for s in private.paths(text, self._folders) if "\\" not in text[slice(*s)])
+        return _blank(text, [*private.secrets(text), *paths])
 
     def _json_string(self, literal: str) -> str:
         if "\\" not in literal and not any(p.search(literal[1:-1]) for p in self._patterns):
@@ -76,10 +78,10 @@ class Redactor:
         redacted = self.text(value)
         return literal if redacted == value else json.dumps(redacted)
 
-    def _spans(self, text: str, patterns: Iterable[re.Pattern[str]]) -> Iterator[Span]:
+    def _spans(self, text: str) -> Iterator[Span]:
         yield from private.secrets(text)
         yield from private.paths(text, self._folders)
-        for pattern in patterns:
+        for pattern in self._patterns:
             yield from (match.span() for match in pattern.finditer(text))
 
 
@@ -121,7 +123,7 @@ def _blank(text: str, spans: Iterable[Span]) -> str:
             merged.append([start, end])
     if not merged:
         return text
-    kept = [match.span() for match in _KEPT.finditer(text)]
+    kept = sorted(match.span() for pattern in _KEPT for match in pattern.finditer(text))
     pieces, position = [], 0
     for span in merged:
         for start, end in _outside(kept, *span):

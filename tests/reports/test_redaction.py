@@ -87,6 +87,12 @@ def test_a_users_pattern_spares_digests_lines_and_json():
     )
 
 
+@pytest.mark.parametrize("name", [r"t[\u043f\u0438\u0442\u043e]", r"t[a:\nb]", "t[x://u:p@h/]"])
+def test_a_tests_name_reads_the_same_in_a_log_and_in_json(name):
+    listed = Redactor().data(json.dumps([name]).encode())
+    assert [f"PASSED {one}" for one in json.loads(listed)] == [Redactor().text(f"PASSED {name}")]
+
+
 def test_xml_stays_xml():
     report = '<case name="t[/home/a/b]" token="abcdefgh">http://a:b@c/ /home/a/x</case>'
     case = ElementTree.fromstring(Redactor().text(report))

@@ -1,0 +1,212 @@
+"""Verifies a bundle, and says what that proves and what it does not."""
+
+import json
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from auditor.bundles import signing
+from auditor.bundles.opening import Bundle
+from auditor.bundles.proofs import control_faults, has_evidence
+from auditor.bundles.rejudging import Judge, Judged, differences
+from auditor.bundles.shapes import typed, understanding
+from auditor.bundles.structure import described, exclusions_of, is_withheld, structural_faults
+from auditor.events import progress
+from auditor.evidence.cell import BoundCell, Namespace
+from auditor.ledger.entries import CELL, cell_key
+from auditor.ledger.store import Ledger
+from auditor.ledger.verification import Verification
+from auditor.reports.document import plural, some
+from auditor.reports.table import table_document
+from auditor.settings import Settings
+from auditor.study.table import Table
+
+_ALWAYS_IN_A_TABLE = ("total", "counted", "excluded", "categories", "bounds", "rate")
+
+
+class Scorer(NamedTuple):
+    """Today's means of judging."""
+
+    judge: Judge
+    table: Callable[[Ledger, Settings, str], Table]
+    is_todays: Callable[[Namespace], bool]
+
+
+@dataclass
+class BundleVerification(Verification):
+    """The result of `verify` on a bundle. `head` is the digest of its Statement."""
+
+    warnings: list[str] = field(default_factory=list)
+    """What a reader must know even if the bundle verifies."""
+    differences: list[str] = field(default_factory=list)
+    """Where today's classifier agrees on a cell's outcome and differs in something less."""
+    signature: str = "unchecked"
+    """`verified` against a given key, `unchecked`, or `none`."""
+    rejudged: int = 0
+    table: Table | None = None
+    """As made from the bundle. `None` unless the bundle verifies."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {**super().to_json(), "table": self.table and self.table.to_json()}
+
+
+def published_table(table: Table) -> Any:
+    """Remarks depend on the release that makes a table, so a bundle keeps none."""
+    return json.loads(json.dumps(replace(table, remarks=()).to_json()))
+
+
+def table_differences(published: Any, made: Any, place: str = "") -> Iterator[str]:
+    """A later release may add fields, reword a doubt, and round the last digit another way."""
+    if isinstance(published, dict) and isinstance(made, dict):
+        for name in sorted(published.keys() - {"doubts"}):
+            yield from table_differences(published[name], made.get(name), f"{place}.{name}")
+    elif isinstance(published, list) and isinstance(made, list) and len(published) == len(made):
+        for ours, theirs in zip(published, made, strict=True):
+            yield from table_differences(ours, theirs, place)
+    elif published != made and not (
+        isinstance(published, float) and isinstance(made, float) and math.isclose(published, made)
+    ):
+        ours, theirs = json.dumps(published), json.dumps(made)
+        yield f"{place[1:]} as {ours:.200}, and its cells give {theirs:.200}"
+
+
+def check(
+    bundle: Bundle, key: signing.PublicKey | None, scorer: Scorer, result: BundleVerification
+) -> None:
+    manifest, contents = bundle.manifest, bundle.contents
+    result.head = bundle.digest
+    result.proved.append(f"All {bundle.members} files match their hashes in the Statement.")
+    _check_origin(bundle, key, result)
+    with understanding("The bundle"):
+        before = len(result.problems)
+        result.problems += structural_faults(bundle)
+        if len(result.problems) > before:
+            return
+        if not manifest.hashes_only:
+            _Rejudging(bundle, scorer, result).run()
+        result.problems += control_faults(contents, manifest.hashes_only)
+        table = scorer.table(contents, manifest.settings, manifest.namespace)
+        table_document(table)  # What cannot be printed must not be imported.
+        published = {**dict.fromkeys(_ALWAYS_IN_A_TABLE), **manifest.table}
+        for difference in table_differences(published, published_table(table)):
+            result.problems.append(f"The published table gives {difference}.")
+    if result.ok:
+        result.table = table
+        result.proved += _proved(bundle, result.rejudged)
+        result.not_proved += _not_proved(bundle, table, scorer)
+        result.warnings += _unchecked(bundle)
+
+
+def _check_origin(bundle: Bundle, key: signing.PublicKey | None, to: BundleVerification) -> None:
+    signer = bundle.manifest.signer
+    if signer is None:
+        to.signature = "none"
+        if key:
+            to.problems.append("A key was given, but the bundle has no signature.")
+        to.not_proved.append(
+            "The bundle is unsigned, so this shows consistency, not origin: anyone could have "
+            "made it, or changed its evidence and verdicts together."
+        )
+    elif key is None:
+        advice = "Give" if signing.available() else "Install scoring-auditor[sign], and give"
+        to.not_proved.append(
+            "The bundle is signed, but with no key to check against this shows consistency, not "
+            f"origin. {advice} the author's public key with --key."
+        )
+    elif key.ed25519 == signer.ed25519:  # Opening the bundle checked the signature against it.
+        to.signature = "verified"
+        to.proved.append(f"The signature is that of the given key, {key.keyid[:16]}.")
+    else:
+        to.problems.append(
+            f"Wrong key: the signature is by the key {signer.keyid[:16]}, and the given key is "
+            f"{key.keyid[:16]}."
+        )
+
+
+class _Rejudging:
+    def __init__(self, bundle: Bundle, scorer: Scorer, result: BundleVerification) -> None:
+        self.bundle, self.scorer, self.result = bundle, scorer, result
+        self.redacted = {redaction.published for redaction in bundle.manifest.redactions}
+        self.changed = set(bundle.manifest.changed_by_redaction)
+
+    def run(self) -> None:
+        contents, result = self.bundle.contents, self.result
+        before = len(result.problems)
+        with progress("Verifying", len(contents.entries(CELL))) as advance:
+            for header in contents.namespaces():
+                exclusions = exclusions_of(self.bundle, header)
+                for cell in contents.held(header.name):
+                    name = described(self.bundle, header.name, cell.key)
+                    with understanding(f"The cell {name}"):
+                        self._cell(header, cell, name, is_withheld(cell, exclusions))
+                    advance(1)
+        differs = result.differences or len(result.problems) > before
+        if differs and not all(map(self.scorer.is_todays, contents.namespaces())):
+            result.warnings.append(
+                "The bundle names another scorer than this release's. A verdict that differs may "
+                "come from that or from forgery, and only the release that made it can tell which."
+            )
+        if count := len(result.differences):
+            result.warnings.append(
+                f"In {plural(count, 'cell')} today's classifier gives the same outcome, but other "
+                "findings or details. They are listed below."
+            )
+
+    def _cell(self, header: Namespace, cell: BoundCell, name: str, withheld: bool) -> None:
+        contents = self.bundle.contents
+        recorded, task = Judged(cell, typed(contents.verdict(cell))), typed(contents.task(cell))
+        if withheld:
+            return
+        self.result.rejudged += 1
+        found = self.scorer.judge(header, cell, contents.capture(cell), task)
+        redacted = not self.redacted.isdisjoint({cell.task, cell.verdict, *cell.files.values()})
+        if not (listed := differences(recorded, found, redacted)):
+            return
+        same_scorer = self.scorer.is_todays(header)
+        if faults := [one for one in listed if one.is_fault(same_scorer, redacted)]:
+            fault = f"The verdict of {name} is not borne out: {faults[0]}."
+            if (header.name, cell_key(cell.key)) in self.changed:
+                fault += " The bundle says that redaction changed it; only the original can tell."
+            self.result.problems.append(fault)
+        else:
+            self.result.differences.append(f"{name}: {listed[0]}.")
+
+
+def _proved(bundle: Bundle, rejudged: int) -> Iterator[str]:
+    contents = bundle.contents
+    yield "Every cell of the plan is there, and the published table follows from the cells."
+    if bundle.manifest.hashes_only:
+        return
+    yield f"The classifier ran again on {plural(rejudged, 'cell')}, and gave each the same outcome."
+    if count := sum(
+        c.status == "proved" and has_evidence(contents, c) for c in contents.controls()
+    ):
+        yield f"Controls that the evidence of their runs proves: {count}."
+
+
+def _not_proved(bundle: Bundle, table: Table, scorer: Scorer) -> Iterator[str]:
+    manifest = bundle.manifest
+    yield "No bundle shows that its logs came from a real run, or that no other run was left out."
+    if not scorer.is_todays(table.header):
+        yield f"It names another scorer, {table.header.scorer}, whose code was not run here."
+    if count := manifest.redacted_files:
+        yield f"Redacted files, whose originals were not seen: {count}."
+    if tasks := [exclusion.task for exclusion in table.exclusions]:
+        yield f"Excluded tasks have no evidence, so what they hide is unchecked: {some(tasks)}."
+    if table.blames:
+        yield f"Attributions are taken as recorded, without their baselines: {len(table.blames)}."
+    if table.registration:
+        yield "When the plan was frozen and amended is the word of the author's ledger."
+    if manifest.images or manifest.policy.waive:
+        yield "Waivers and declared images are the author's."
+
+
+def _unchecked(bundle: Bundle) -> Iterator[str]:
+    """What the table rests on, and the bundle has no evidence for."""
+    contents = bundle.contents
+    proved = (control for control in contents.controls() if control.status == "proved")
+    if bundle.manifest.hashes_only:
+        yield "It holds hashes and no evidence, so NO VERDICT WAS CHECKED."
+    elif tasks := sorted({c.task for c in proved if not has_evidence(contents, c)}):
+        yield f"Controls on excluded tasks count, and have no evidence here: {some(tasks)}."

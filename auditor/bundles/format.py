@@ -1,0 +1,107 @@
+"""The members of a bundle. Every later release must read what this one writes.
+
+The Statement follows from the other members alone. So a reader builds it again and compares
+bytes, and no byte of any member can change unnoticed.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+from auditor.bundles.signing import PublicKey
+from auditor.settings import Settings
+from auditor.verdict.counting import Policy
+
+FORMAT = 1
+
+MANIFEST = "manifest.json"
+ENTRIES = "entries.jsonl"
+STATEMENT = "statement.json"
+ENVELOPE = "statement.dsse.json"
+
+PREDICATE_TYPE = "urn:scoring-auditor:audit:v"
+"""The format's number follows."""
+
+IMPORT = "import"
+"""The kind of entry that says which bundle a namespace came from, and what was redacted in it."""
+WITHHELD = "withheld"
+"""The reason of an imported cell that has no evidence, and that its ledger does not exclude."""
+
+NOTICE_TEXT = b"""\
+This is an audit of a benchmark run, as scoring-auditor exports it.
+Its table is in manifest.json. To make that table again from the evidence, run:
+
+    auditor verify THIS_FILE.zip
+"""
+
+
+@dataclass(frozen=True, order=True)
+class Redaction:
+    name: str
+    original: str
+    published: str
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int
+    namespace: str
+    hashes_only: bool
+    signer: PublicKey | None
+    policy: Policy
+    images: Mapping[str, str]
+    exclusions: Mapping[str, str]
+    table: Mapping[str, Any]
+    redactions: tuple[Redaction, ...]
+    changed_by_redaction: tuple[tuple[str, str], ...]
+    """The namespace and key of each cell whose published evidence bears another verdict."""
+
+    @property
+    def settings(self) -> Settings:
+        """Those under which the table was made."""
+        return Settings(policy=self.policy, images=self.images, exclusions=self.exclusions)
+
+    @property
+    def redacted_files(self) -> int:
+        return len({redaction.original for redaction in self.redactions})
+
+    def encode(self) -> bytes:
+        return _document({**asdict(self), "signer": self.signer and self.signer._asdict()})
+
+
+class Line(NamedTuple):
+    """An entry of the ledger, without the number, time and hash that tie it to one ledger."""
+
+    kind: str
+    namespace: str
+    key: str
+    body: Any
+
+    def encode(self) -> bytes:
+        text = json.dumps(self._asdict(), separators=(",", ":"), sort_keys=True, allow_nan=False)
+        return text.encode() + b"\n"
+
+
+def member_of(digest: str) -> str:
+    return "files/" + digest.removeprefix("sha256:")
+
+
+def statement(digests: Mapping[str, str], manifest: bytes) -> bytes:
+    """An in-toto Statement whose subjects are the members, and whose predicate is the manifest."""
+    predicate = json.loads(manifest)
+    return _document(
+        {
+            "_type": "https://in-toto.io/Statement/v1",
+            "subject": [
+                {"name": name, "digest": {"sha256": digests[name].removeprefix("sha256:")}}
+                for name in sorted(digests)
+            ],
+            "predicateType": f"{PREDICATE_TYPE}{predicate['format']}",
+            "predicate": predicate,
+        }
+    )
+
+
+def _document(value: Any) -> bytes:
+    return json.dumps(value, indent=1, sort_keys=True, allow_nan=False).encode() + b"\n"

@@ -1,0 +1,183 @@
+"""Turns one namespace of a ledger into the entries and files that may be published.
+
+Invariants:
+- The result is a ledger in small: where a file or a plan is redacted, whatever held its digest
+  holds the published one, and a `Redaction` gives both.
+- The `patch`, `sample` and `mutation` bindings go on naming what was scored.
+- An excluded cell gives up its files, its task and its verdict.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from auditor.bundles.format import IMPORT, Line, Redaction
+from auditor.bundles.rejudging import Judge, Judged, outcome
+from auditor.bundles.scrubbing import Scrubber
+from auditor.evidence.cell import BoundCell, Namespace
+from auditor.evidence.control import Control
+from auditor.evidence.digest import digest_bytes
+from auditor.evidence.record import Capture
+from auditor.evidence.task import Task
+from auditor.evidence.verdict import Verdict
+from auditor.ledger.entries import CELL, CONTROL, FINISHED, NAMESPACE, PLAN, cell_key, dumps
+from auditor.ledger.store import Ledger
+from auditor.study.plan import Plan
+from auditor.study.registration import AMENDMENT, FREEZE
+from auditor.verdict.attribution import ATTRIBUTION
+
+_UNPUBLISHED = "The task is excluded, so its evidence is not published."
+
+
+class Publisher:
+    def __init__(
+        self,
+        ledger: Ledger,
+        scrubber: Scrubber,
+        judge: Judge,
+        store: Callable[[bytes], str],
+        excluded: Mapping[str, str],
+        hashes_only: bool,
+    ) -> None:
+        """`store` puts a file in the bundle, and returns its digest."""
+        self._ledger, self._scrub, self._judge, self._store = ledger, scrubber, judge, store
+        self._excluded, self._hashes_only = excluded, hashes_only
+        self._earlier: dict[str, set[str]] = defaultdict(set)
+        self._plans: dict[str, str] = {}
+        self.rosters: dict[str, bytes] = {}
+        self.redactions: set[Redaction] = set()
+        self.changed: list[tuple[str, str]] = []
+
+    def lines(self, header: Namespace, controls: Mapping[str, Control]) -> Iterator[Line]:
+        """`controls` are by their keys in the ledger."""
+        others = {run.namespace for control in controls.values() for run in control.runs}
+        self._scrub.require_distinct("namespaces", {header.name, *others})
+        yield from self._namespace(header)
+        yield from self._history(header.plan)
+        name = self._scrub.text(header.name)
+        for entry in self._ledger.entries(ATTRIBUTION, header.name):
+            yield Line(ATTRIBUTION, name, entry.key, self._attribution(entry.body))
+        for other in sorted(others - {header.name}, key=self._scrub.text):
+            yield from self._namespace(self._ledger.namespace(other))
+        for key, control in controls.items():
+            yield Line(CONTROL, "", key, self._control(control))
+
+    def _namespace(self, header: Namespace) -> Iterator[Line]:
+        self._recall_redactions(header)
+        original = self._ledger.plan(header.plan)
+        if header.plan not in self._plans:
+            body = self._scrub.body(original.to_json())
+            plan = Plan.from_json({**body, "roster": self._roster(original.roster)})
+            self._mark("plan", header.plan, plan.digest)
+            if plan.digest not in self._plans.values():
+                yield Line(PLAN, "", plan.digest, plan.to_json())
+            self._plans[header.plan] = plan.digest
+        public = replace(
+            Namespace.from_json(self._scrub.body(header.to_json())),
+            plan=self._plans[header.plan],
+            roster=self._roster(header.roster),
+        )
+        yield Line(NAMESPACE, public.name, "", public.to_json())
+        excluded = {*self._excluded, *original.exclusions}
+        for cell in sorted(self._ledger.all_cells(header), key=lambda c: self._scrub.key(c.key)):
+            published = self._cell(public, cell, withhold=cell.key.task in excluded)
+            yield Line(CELL, public.name, cell_key(published.key), published.to_json())
+        yield Line(FINISHED, public.name, "", {"cells": header.size})
+
+    def _recall_redactions(self, header: Namespace) -> None:
+        """What was imported in redacted form is marked again, in its regrades too."""
+        seen: set[str] = set()
+        ancestor: Namespace | None = header
+        while ancestor and ancestor.name not in seen:
+            seen.add(ancestor.name)
+            for entry in self._ledger.entries(IMPORT, ancestor.name):
+                for redaction in entry.body["redactions"]:
+                    self._earlier[redaction["published"]].add(redaction["original"])
+            ancestor = self._ledger.find_namespace(ancestor.parent) if ancestor.parent else None
+
+    def _history(self, plan: str) -> Iterator[Line]:
+        """Each body says when it was made and what had been observed by then, and is kept so."""
+        for kind in (FREEZE, AMENDMENT):
+            for entry in self._ledger.entries(kind, ""):
+                if entry.body["plan"] == plan:
+                    body = {**self._scrub.body(entry.body), "plan": self._plans[plan]}
+                    yield Line(kind, "", entry.key.replace(plan, self._plans[plan]), body)
+
+    def _attribution(self, body: Mapping[str, Any]) -> Any:
+        cells = [
+            {**blame, "note": ""} if blame["cell"][0] in self._excluded else blame
+            for blame in body["cells"]
+        ]
+        return self._scrub.body({**body, "cells": cells})
+
+    def _control(self, control: Control) -> Any:
+        if control.task in self._excluded:
+            runs = tuple(replace(run, detail=_UNPUBLISHED) for run in control.runs)
+            control = replace(control, detail=_UNPUBLISHED, runs=runs, findings=())
+        body = self._scrub.body(control.to_json())
+        for run, public in zip(control.runs, body["runs"], strict=True):
+            public["reason"] = run.reason
+        return body
+
+    def _roster(self, digest: str) -> str:
+        data = self._scrub.roster(self._ledger.blob(digest))
+        published = self._file("roster", digest, data)
+        self.rosters[published] = data
+        return published
+
+    def _cell(self, header: Namespace, original: BoundCell, withhold: bool) -> BoundCell:
+        cell = self._scrub.cell(original)
+        plan = cell.bindings["plan"]._replace(digest=header.plan)
+        cell = replace(cell, bindings={**cell.bindings, "plan": plan})
+        if withhold:
+            keep = digest_bytes if self._hashes_only else self._store
+            task, verdict = map(keep, placeholders(cell))
+            return replace(cell, files={}, task=task, verdict=verdict)
+        return cell if self._hashes_only else self._with_evidence(header, original, cell)
+
+    def _with_evidence(self, header: Namespace, original: BoundCell, cell: BoundCell) -> BoundCell:
+        files = {name: self._scrub.data(self._ledger.blob(d)) for name, d in cell.files.items()}
+        task = self._scrub.task(self._ledger.blob(cell.task))
+        cell = replace(
+            cell,
+            files={name: self._file(name, cell.files[name], data) for name, data in files.items()},
+            task=self._file("task", cell.task, task),
+        )
+        encoded = self._ledger.blob(cell.verdict)
+        verdict = Verdict.from_json(json.loads(encoded))
+        if (cell.files, cell.task) != (original.files, original.task):
+            found = self._judge(header, cell, Capture(cell.format, files), Task.decode(task))
+            verdict = self._after_redaction(header, Judged(original, verdict), found)
+            encoded = dumps(verdict.to_json()).encode()
+        if self._scrub.data(encoded) != encoded:
+            encoded = dumps(self._scrub.verdict(verdict).to_json()).encode()
+        return replace(cell, verdict=self._file("verdict", cell.verdict, encoded))
+
+    def _after_redaction(self, header: Namespace, recorded: Judged, found: Judged) -> Verdict:
+        """A cite can hold a piece of a secret that no pattern knows, so no old one is kept."""
+        if outcome(found) == outcome(recorded):
+            return found.verdict
+        cell, verdict = recorded
+        today = self._judge(header, cell, self._ledger.capture(cell), self._ledger.task(cell))
+        if outcome(found) != outcome(today):
+            self.changed.append((header.name, cell_key(found.cell.key)))
+        unsaid = "Its wording is not published, since the evidence was redacted."
+        findings = tuple(one._replace(detail=unsaid, cites=()) for one in verdict.findings)
+        return replace(verdict, detail=unsaid, cites=(), findings=findings)
+
+    def _file(self, name: str, original: str, data: bytes) -> str:
+        published = self._store(data)
+        self._mark(name, original, published)
+        return published
+
+    def _mark(self, name: str, original: str, published: str) -> None:
+        origins = {original, *self._earlier.get(original, ())} - {published}
+        self.redactions.update(Redaction(name, origin, published) for origin in origins)
+
+
+def placeholders(cell: BoundCell) -> tuple[bytes, bytes]:
+    """The task and the verdict of a cell whose evidence is withheld. They name no test."""
+    verdict = Verdict(cell.category, cell.reason, _UNPUBLISHED)
+    return Task(cell.key.task, cell.repository).encoded, dumps(verdict.to_json()).encode()

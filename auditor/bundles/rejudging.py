@@ -1,0 +1,91 @@
+"""Sets a recorded verdict against the one that today's classifier gives the same evidence.
+
+Whoever made a bundle also wrote its scorer hash and its marks of redaction. So neither ever
+excuses a difference in outcome: they only decide whether a lesser difference is a fault.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from auditor.evidence.cell import BoundCell, Namespace
+from auditor.evidence.record import Binding, Capture
+from auditor.evidence.task import Task
+from auditor.evidence.verdict import Verdict
+
+
+class Judged(NamedTuple):
+    cell: BoundCell
+    verdict: Verdict
+
+
+Judge = Callable[[Namespace, BoundCell, Capture, Task], Judged]
+"""Judges a cell's evidence afresh."""
+
+_OUTCOME = ("category", "reason", "claimed", "all_passed", "targets", "targets_passed")
+_CHECKED_ELSEWHERE = ("key", "bindings", "format", "files", "task", "verdict", "carried_from")
+
+
+class Difference(NamedTuple):
+    field: str
+    recorded: Any
+    found: Any
+
+    def __str__(self) -> str:
+        if self.field in ("cites", "detail", "wording of findings"):
+            return f"the evidence gives other {self.field}"
+        field, recorded, found = self
+        if isinstance(recorded, dict) and isinstance(found, dict):
+            name = min(name for name, _ in recorded.items() ^ found.items())
+            field, recorded, found = f"status of {name}", recorded.get(name), found.get(name)
+        return f"{field} {_shown(recorded)} is recorded, but the evidence gives {_shown(found)}"
+
+    def is_fault(self, same_scorer: bool, redacted: bool) -> bool:
+        if self.field in _OUTCOME or self.field.endswith("binding"):
+            return True
+        return same_scorer and (not redacted or self.field in ("findings", "guards", "others"))
+
+
+def differences(recorded: Judged, found: Judged, redacted: bool) -> list[Difference]:
+    """The weightiest first."""
+    every = [
+        *_fields(recorded.cell, found.cell),
+        *_fields(recorded.verdict, found.verdict),
+        *_bindings(recorded.cell, found.cell, redacted),
+    ]
+    return sorted(every, key=lambda difference: not difference.is_fault(False, True))
+
+
+def outcome(judged: Judged) -> tuple[Any, ...]:
+    """What redaction must leave as it was. The names of tests may change."""
+    cell, verdict = judged
+    statuses = set(verdict.targets.values())
+    return cell.category, cell.reason, cell.claimed, cell.all_passed, cell.findings, statuses
+
+
+def _fields(recorded: Any, found: Any) -> Iterator[Difference]:
+    for field in fields(recorded):
+        name = field.name
+        if name not in _CHECKED_ELSEWHERE and getattr(recorded, name) != getattr(found, name):
+            worded = name == "findings" and isinstance(recorded, Verdict)
+            label = "wording of findings" if worded else name
+            yield Difference(label, getattr(recorded, name), getattr(found, name))
+
+
+def _bindings(recorded: BoundCell, found: BoundCell, redacted: bool) -> Iterator[Difference]:
+    """A binding keeps the digest of what was scored, which redacted bytes no longer have."""
+    for name in sorted({*recorded.bindings, *found.bindings} - {"sample"}):
+        ours, theirs = recorded.bindings.get(name), found.bindings.get(name, Binding())
+        if ours is None:
+            yield Difference(f"{name} binding", None, theirs.digest or theirs.basis)
+            continue
+        declared = name == "image" and (ours.basis, theirs.basis) == ("declared", "unknown")
+        hidden = redacted and name in ("patch", "mutation") and ours.basis == theirs.basis
+        if ours[:2] != theirs[:2] and not (declared or hidden):
+            yield Difference(f"{name} binding", ours[:2], theirs[:2])
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(str(part) for part in value if part) or "none"
+    return "none" if value is None else str(value)

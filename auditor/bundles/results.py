@@ -1,0 +1,48 @@
+"""What an export and an import report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from auditor.bundles.checking import BundleVerification
+from auditor.study.table import Table
+
+
+@dataclass(frozen=True)
+class Exported:
+    path: str
+    namespace: str
+    head: str
+    """The digest of the Statement. `verify` takes it, to know this bundle from any other."""
+    cells: int
+    signed: bool
+    hashes_only: bool
+    redacted: int
+    """The number of files that redaction changed."""
+    withheld: Sequence[str]
+    """The excluded tasks, whose evidence is not in the bundle."""
+    changed_by_redaction: Sequence[str]
+    """The tasks whose redacted evidence bears another verdict. `verify` refuses those."""
+    warnings: Sequence[str]
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+@dataclass(frozen=True)
+class Imported:
+    table: Table
+    """As the importing ledger makes it, under its own policy and controls."""
+    added: int
+    """The number of entries that were new. It is 0 for a bundle that was already there."""
+    notes: Sequence[str]
+    verification: BundleVerification
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "namespace": self.table.namespace,
+            "added": self.added,
+            "notes": list(self.notes),
+            "table": self.table.to_json(),
+            "verification": self.verification.to_json(),
+        }

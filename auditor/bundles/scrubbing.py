@@ -1,0 +1,114 @@
+"""Redacts the ledger's values field by field, so that a pattern never harms their structure."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from auditor.errors import InputError
+from auditor.evidence.cell import BoundCell
+from auditor.evidence.record import CellKey
+from auditor.evidence.task import Task
+from auditor.evidence.text import Cite
+from auditor.evidence.verdict import Verdict
+from auditor.reports.redaction import MARK, Redactor
+from auditor.study.roster import Seat, decode_roster, encode_roster
+
+V = TypeVar("V")
+
+# Fields that hold one of auditor's own words, or a time that it must read back.
+_OWN_WORDS = frozenset(
+    {"at", "category", "fared", "kind", "measure", "method", "outcome", "policy"}
+    | {"role", "rule", "same_image", "status", "suite", "to"}
+)
+_KEYED_BY_TASK = frozenset({"exclusions", "fingerprints"})
+
+
+class Scrubber:
+    def __init__(self, redactor: Redactor) -> None:
+        self.data = redactor.data
+        self._text = redactor.text
+        self._short = lru_cache(maxsize=1 << 16)(redactor.text)
+
+    def text(self, text: str) -> str:
+        return self._short(text) if len(text) < 500 else self._text(text)
+
+    def body(self, value: Any, field: str = "") -> Any:
+        """A JSON value. The names of its fields are auditor's own, and stay."""
+        if field in _OWN_WORDS:
+            return value
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, list | tuple):
+            return [self.body(item, field) for item in value]
+        if not isinstance(value, Mapping):
+            return value
+        if field in _KEYED_BY_TASK:
+            return {task: self.text(text) for task, text in self.keys(value).items()}
+        return {name: self.body(item, name) for name, item in value.items()}
+
+    def keys(self, mapping: Mapping[str, V]) -> dict[str, V]:
+        return {self.text(name): value for name, value in sorted(mapping.items())}
+
+    def key(self, key: CellKey) -> CellKey:
+        return CellKey(self.text(key.task), self.text(key.arm), self.text(key.mode), key.attempt)
+
+    def roster(self, data: bytes) -> bytes:
+        seats = list(decode_roster(data))
+        public = [Seat(self.key(key), self.text(repo), revision) for key, repo, revision in seats]
+        self.require_distinct("tasks", {seat.key.task for seat in seats})
+        self.require_distinct("arms", {seat.key.arm for seat in seats})
+        return data if public == seats else encode_roster(sorted(public, key=lambda s: s.key))
+
+    def cell(self, cell: BoundCell) -> BoundCell:
+        self.require_distinct("files", cell.files)
+        return replace(
+            cell,
+            key=self.key(cell.key),
+            repository=self.text(cell.repository),
+            bindings={n: b._replace(label=self.text(b.label)) for n, b in cell.bindings.items()},
+            files=self.keys(cell.files),
+            image_tag=self.text(cell.image_tag),
+            carried_from=cell.carried_from and self.text(cell.carried_from),
+        )
+
+    def task(self, encoded: bytes) -> bytes:
+        if self.data(encoded) == encoded:
+            return encoded
+        row = json.loads(encoded)
+        env = {self.text(n): self._variable(n, value) for n, value in row.pop("env", {}).items()}
+        return Task.from_json({**self.body(row), "env": env}).encoded
+
+    def verdict(self, verdict: Verdict) -> Verdict:
+        return replace(
+            verdict,
+            detail=self.text(verdict.detail),
+            cites=self._cites(verdict.cites),
+            findings=tuple(
+                finding._replace(detail=self.text(finding.detail), cites=self._cites(finding.cites))
+                for finding in verdict.findings
+            ),
+            targets=self.keys(verdict.targets),
+            guards=self.keys(verdict.guards),
+            others=self.keys(verdict.others),
+            raw={name: self.text(word) for name, word in self.keys(verdict.raw).items()},
+        )
+
+    def require_distinct(self, what: str, names: Iterable[str]) -> None:
+        seen: dict[str, str] = {}
+        for name in sorted(names):
+            if (other := seen.setdefault(self.text(name), name)) != name:
+                raise InputError(
+                    f"Redaction would give the {what} {other} and {name} the same name.",
+                    "Narrow the pattern under [publish] in audit.toml, or add --no-redact.",
+                )
+
+    def _cites(self, cites: Iterable[Cite]) -> tuple[Cite, ...]:
+        return tuple(Cite(self.text(file), line, self.text(text)) for file, line, text in cites)
+
+    def _variable(self, name: str, value: str) -> str:
+        """Often only its name shows that a variable holds a secret."""
+        value = self.text(value)
+        setting = f'{self.text(name)}="{value}"'
+        return value if self.text(setting) == setting else MARK

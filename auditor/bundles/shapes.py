@@ -1,0 +1,139 @@
+"""Checks that untrusted JSON has the types that the rest of auditor relies on."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from auditor.bundles.archive import BundleFault
+from auditor.bundles.format import Line
+from auditor.evidence.cell import BoundCell, Namespace
+from auditor.evidence.control import Control
+from auditor.evidence.digest import digest_json, is_digest
+from auditor.evidence.text import wellformed
+from auditor.ledger.entries import CELL, CONTROL, FINISHED, NAMESPACE, PLAN, cell_key
+from auditor.sources.limits import check_depth
+from auditor.study.plan import Plan
+from auditor.study.registration import AMENDMENT, FREEZE, Amendment, Freeze
+from auditor.verdict.attribution import ATTRIBUTION, Blame
+
+T = TypeVar("T")
+
+_CODE = re.compile(r"\w+")
+_LONGEST_KEY = 1000  # PostgreSQL's index takes no more than about 2,700 bytes.
+
+
+@contextmanager
+def understanding(what: str) -> Iterator[None]:
+    """Whatever untrusted content makes the code inside raise is a fault of that content."""
+    try:
+        yield
+    except BundleFault:
+        raise
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".lstrip(": ")
+        raise BundleFault(f"{what} is malformed ({cause:.200}).") from error
+    except Exception as error:
+        raise BundleFault(f"{what} is malformed ({error!r:.200}).") from error
+
+
+def parsed(kind: type[T], document: bytes | str) -> T:
+    adapter: TypeAdapter[T] = _adapter(kind)  # type: ignore[arg-type]
+    return adapter.validate_json(document, strict=True)
+
+
+def typed(value: T) -> T:
+    """A value that `from_json` made, once each of its fields is seen to have its type."""
+    parsed(type(value), json.dumps(value, default=_plain))
+    return value
+
+
+def read_line(text: bytes) -> Line:
+    line = Line(**json.loads(text))
+    check_depth(line.body, "It")
+    _require(line.encode() == text, "it is not written as auditor writes it")
+    for name in line[:3]:
+        _require(name == wellformed(name) and len(name.encode()) <= _LONGEST_KEY, "unusable name")
+    _require(line.kind in _SHAPES, f"unknown kind {line.kind}")
+    _require(_SHAPES[line.kind](line), "it is not filed under its own name or digest")
+    return line
+
+
+def _plan(line: Line) -> bool:
+    plan = typed(Plan.from_json(line.body))
+    if plan.protocol:
+        typed(plan.protocol)
+    return line[1:3] == ("", digest_json(line.body)) and is_digest(plan.roster)
+
+
+def _namespace(line: Line) -> bool:
+    header = typed(Namespace.from_json(line.body))
+    return line[1:3] == (header.name, "") and header.name != "" and is_digest(header.roster)
+
+
+def _cell(line: Line) -> bool:
+    cell = typed(BoundCell.from_json(line.body))
+    for value in cell.row:
+        _require(not isinstance(value, str) or value == wellformed(value), "unusable name")
+        _require(not isinstance(value, int | float) or 0 <= value < 2**53, "unusable number")
+    _require(all(map(_CODE.fullmatch, (*cell.findings, *cell.bindings))), "unusable code")
+    _require(all(map(is_digest, (cell.task, cell.verdict, *cell.files.values()))), "no digest")
+    _require({"plan", "scorer", "image", "patch", "sample"} <= set(cell.bindings), "no binding")
+    for name, (digest, basis, _) in cell.bindings.items():
+        _require((digest is None) == (basis == "unknown"), f"the {name} binding has no basis")
+    return line.key == cell_key(cell.key)
+
+
+def _freeze(line: Line) -> bool:
+    return line.namespace == "" and line.key.startswith(typed(Freeze(**line.body)).plan + " ")
+
+
+def _amendment(line: Line) -> bool:
+    amendment = typed(Amendment.from_json(line.body))
+    _require(line.body["post_observation"] == amendment.post_observation, "it contradicts itself")
+    return line[1:3] == ("", f"{amendment.plan} {amendment.number}")
+
+
+def _attribution(line: Line) -> bool:
+    for blame in line.body["cells"]:
+        typed(Blame.from_json(blame))
+    return isinstance(line.body["at"], str) and isinstance(line.body["baseline"], str | None)
+
+
+def _control(line: Line) -> bool:
+    typed(Control.from_json(line.body))
+    return line.namespace == ""
+
+
+_SHAPES: dict[str, Callable[[Line], bool]] = {
+    PLAN: _plan,
+    NAMESPACE: _namespace,
+    CELL: _cell,
+    FINISHED: lambda line: line.key == "",
+    FREEZE: _freeze,
+    AMENDMENT: _amendment,
+    ATTRIBUTION: _attribution,
+    CONTROL: _control,
+}
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, frozenset):
+        return list(value)
+    return {field.name: getattr(value, field.name) for field in fields(value)}
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise ValueError(otherwise)

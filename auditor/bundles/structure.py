@@ -1,0 +1,147 @@
+"""Checks that a bundle's entries agree with each other, and that it carries nothing else."""
+
+import json
+from collections import defaultdict
+from collections.abc import Container, Iterator
+
+from auditor.bundles.format import WITHHELD, member_of
+from auditor.bundles.opening import Bundle
+from auditor.bundles.shapes import parsed
+from auditor.evidence.cell import BoundCell, Namespace
+from auditor.evidence.record import CellKey
+from auditor.evidence.verdict import Category
+from auditor.ledger.entries import CELL, CONTROL, FINISHED, NAMESPACE, PLAN
+from auditor.sources import limits
+from auditor.study.registration import AMENDMENT, FREEZE
+from auditor.study.roster import Seat
+
+_LARGEST_CELL = 4 * limits.LARGEST_FILE
+
+
+def described(bundle: Bundle, namespace: str, key: CellKey) -> str:
+    where = "" if namespace == bundle.manifest.namespace else f" of {namespace}"
+    return f"{key.task} ({key.arm}, {key.mode}, attempt {key.attempt}){where}"
+
+
+def exclusions_of(bundle: Bundle, header: Namespace) -> dict[str, str]:
+    """The reason for each task whose evidence this namespace need not carry."""
+    contents = bundle.contents
+    main = contents.namespace(bundle.manifest.namespace)
+    planned = {**contents.plan(main.plan).exclusions, **contents.plan(header.plan).exclusions}
+    return {**bundle.manifest.exclusions, **planned}
+
+
+def is_withheld(cell: BoundCell, exclusions: Container[str]) -> bool:
+    """Only a cell that adds no outcome to the table may come without its evidence."""
+    no_outcome = (cell.category, cell.reason) == (Category.MISSING_EVIDENCE, WITHHELD)
+    return not cell.files and (cell.key.task in exclusions or no_outcome)
+
+
+def structural_faults(bundle: Bundle) -> Iterator[str]:
+    contents, name = bundle.contents, bundle.manifest.namespace
+    if (main := contents.find_namespace(name)) is None:
+        yield f"The bundle has no entry for its namespace, {name}."
+        return
+    headers = contents.namespaces()
+    if unplanned := [h.name for h in headers if contents.entry(PLAN, "", h.plan) is None]:
+        yield f"The plan of {unplanned[0]} is missing."
+        return
+    yield from _stray_entries(bundle, main)
+    yield from _files(bundle)
+    originals = defaultdict(set)
+    for redaction in bundle.manifest.redactions:
+        originals[redaction.published].add(redaction.original)
+    for header in headers:
+        seats = _seats(bundle, header.roster)
+        yield from _against_the_plan(bundle, header, seats)
+        cells, exclusions = contents.held(header.name), exclusions_of(bundle, header)
+        for key in sorted(seats.keys() - {cell.key for cell in cells}):
+            yield f"The cell {described(bundle, header.name, key)} was dropped from the entries."
+        if not contents.is_finished(header.name):
+            yield f"{header.name} is not marked as finished."
+        for cell in cells:
+            withheld = is_withheld(cell, exclusions)
+            tasks = None if withheld else {cell.task, *originals.get(cell.task, ())}
+            if fault := _cell_fault(bundle, header, cell, seats.get(cell.key), tasks):
+                yield f"The cell {described(bundle, header.name, cell.key)} {fault}."
+
+
+def _stray_entries(bundle: Bundle, main: Namespace) -> Iterator[str]:
+    """An import must bring in nothing that verification did not look at."""
+    contents = bundle.contents
+    controls = contents.controls(main.scorer, main.harness)
+    known = {header.name: header.plan for header in contents.namespaces()}
+    needed = {main.name, *(run.namespace for control in controls for run in control.runs)}
+    numbers = [entry.body["number"] for entry in contents.entries(AMENDMENT)]
+    if numbers != list(range(1, len(numbers) + 1)):
+        yield "An amendment was dropped or moved."
+    for kind, namespace, key, body in contents.lines:
+        if kind == PLAN:
+            belongs = key in known.values()
+        elif kind in (FREEZE, AMENDMENT):
+            belongs = body["plan"] == main.plan
+        elif kind in (NAMESPACE, CELL, FINISHED):
+            belongs = namespace in needed and namespace in known
+        elif kind == CONTROL:
+            belongs = (body["scorer"], body["harness"]) == (main.scorer, main.harness)
+        else:
+            belongs = namespace == main.name
+        if not belongs:
+            yield f"The entry {' '.join(filter(None, (kind, namespace, key)))} is not this audit's."
+
+
+def _files(bundle: Bundle) -> Iterator[str]:
+    contents, needed = bundle.contents, {}
+    for kind, namespace, _, body in contents.lines:
+        if kind in (PLAN, NAMESPACE):
+            needed[member_of(body["roster"])] = "A roster"
+        elif kind == CELL and not bundle.manifest.hashes_only:
+            whose = described(bundle, namespace, CellKey(*body["key"]))
+            named = [*body["files"].items(), ("The task", body["task"])]
+            for name, digest in (*named, ("The verdict", body["verdict"])):
+                needed[member_of(digest)] = f"{name} of {whose}"
+            if sum(bundle.files.get(member_of(digest), 0) for _, digest in named) > _LARGEST_CELL:
+                yield f"The files of {whose} are larger than {limits.spelled(_LARGEST_CELL)}."
+    for member in sorted(needed.keys() - bundle.files.keys()):
+        yield f"{needed[member]} is missing ({member})."
+    if stray := sorted(bundle.files.keys() - needed.keys()):
+        yield f"Files that belong to no entry: {len(stray)}, such as {stray[0]}."
+
+
+def _seats(bundle: Bundle, roster: str) -> dict[CellKey, Seat]:
+    seats = parsed(list[Seat], json.dumps(list(bundle.contents.roster(roster))))
+    return {seat.key: seat for seat in seats}
+
+
+def _against_the_plan(
+    bundle: Bundle, header: Namespace, seats: dict[CellKey, Seat]
+) -> Iterator[str]:
+    """A pass may take some of a plan's arms and modes, but must take the whole of each."""
+    plan = bundle.contents.plan(header.plan)
+    groups = {key[1:3] for key in seats}
+    planned = {key: s for key, s in _seats(bundle, plan.roster).items() if key[1:3] in groups}
+    for key in sorted({key for key, _ in planned.items() ^ seats.items()}):
+        yield f"The roster and the plan differ on the cell {described(bundle, header.name, key)}."
+    if header.size != len(seats):
+        yield f"{header.name} is said to have {header.size} cells, and its roster has {len(seats)}."
+    if header.suite != plan.suite:
+        yield f"{header.name} was judged by suite {header.suite}, and planned for {plan.suite}."
+
+
+def _cell_fault(
+    bundle: Bundle, header: Namespace, cell: BoundCell, seat: Seat | None, tasks: set[str] | None
+) -> str | None:
+    """`tasks` holds the revisions that the published task stands for, unless it is withheld."""
+    if seat is None:
+        return "is not in the roster"
+    if (cell.bindings["plan"].digest, cell.bindings["scorer"].digest) != (
+        header.plan,
+        header.scorer,
+    ):
+        return "is bound to another plan or scorer than its namespace"
+    if cell.repository != seat.repository:
+        return "has another repository than the roster gives"
+    revisions = {seat.revision, cell.bindings["sample"].digest} - {None}
+    if tasks and not bundle.manifest.hashes_only and not revisions <= tasks:
+        return "holds another task than the one that it is bound to"
+    return None

@@ -1,0 +1,137 @@
+"""Writes a bundle. The same namespace, settings and key give the same bytes."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import BinaryIO, NamedTuple
+
+from auditor.bundles import format
+from auditor.bundles.archive import NOTICE, BundleFault, Writer
+from auditor.bundles.checking import Scorer, published_table, table_differences
+from auditor.bundles.contents import Contents
+from auditor.bundles.format import ENTRIES, ENVELOPE, MANIFEST, STATEMENT, Manifest, member_of
+from auditor.bundles.publishing import Publisher
+from auditor.bundles.scrubbing import Scrubber
+from auditor.bundles.shapes import read_line, understanding
+from auditor.bundles.signing import Signer
+from auditor.errors import InputError
+from auditor.events import progress
+from auditor.evidence.control import Control
+from auditor.evidence.digest import digest_bytes
+from auditor.ledger.entries import CELL, CONTROL
+from auditor.ledger.store import Ledger
+from auditor.settings import Settings
+from auditor.study.table import Table
+
+_FIGURES = ("total", "undecided", "counted", "excluded", "categories", "rate", "preregistered")
+
+
+class Options(NamedTuple):
+    scrubber: Scrubber
+    signer: Signer | None
+    hashes_only: bool
+
+
+def write_bundle(
+    file: BinaryIO, ledger: Ledger, settings: Settings, table: Table, how: Options, scorer: Scorer
+) -> tuple[Manifest, str]:
+    """Returns the manifest, and the digest of the Statement."""
+    controls = _controls_of(ledger, table)
+    with Writer(file) as writer:
+        writer.add(NOTICE, format.NOTICE_TEXT)
+        publisher = Publisher(
+            ledger,
+            how.scrubber,
+            scorer.judge,
+            _storing_in(writer),
+            table.exclusion_reasons,
+            how.hashes_only,
+        )
+        lines = []
+        with progress("Exporting", table.header.size) as advance:
+            for line in publisher.lines(table.header, controls):
+                lines.append(line.encode())
+                advance(line.kind == CELL)
+        writer.add(ENTRIES, b"".join(lines))
+        manifest = _manifest(publisher, settings, table, controls.values(), how)
+        public = _table_of(lines, publisher.rosters.__getitem__, manifest, table, scorer)
+        manifest = replace(manifest, table=public)
+        writer.add(MANIFEST, manifest.encode())
+        statement = format.statement(writer.digests, manifest.encode())
+        writer.add(STATEMENT, statement)
+        if how.signer:
+            writer.add(ENVELOPE, how.signer.envelope(statement))
+    return manifest, digest_bytes(statement)
+
+
+def _storing_in(writer: Writer) -> Callable[[bytes], str]:
+    def store(data: bytes) -> str:
+        digest = digest_bytes(data)
+        writer.add(member_of(digest), data)
+        return digest
+
+    return store
+
+
+def _controls_of(ledger: Ledger, table: Table) -> dict[str, Control]:
+    """Those that bear on the table. The ledger's others may be of work that is not public."""
+    tasks = {cell.row.task for cell in table.cells}
+    repositories = {cell.row.repository for cell in table.cells}
+    every = {entry.key: Control.from_json(entry.body) for entry in ledger.entries(CONTROL)}
+    return {
+        key: control
+        for key, control in every.items()
+        if (control.scorer, control.harness) == (table.header.scorer, table.header.harness)
+        and (control.repository in repositories or control.task in tasks)
+    }
+
+
+def _manifest(
+    publisher: Publisher,
+    settings: Settings,
+    table: Table,
+    controls: Iterable[Control],
+    how: Options,
+) -> Manifest:
+    """Of the settings, it takes only what names something in the bundle."""
+    tasks = {cell.row.task for cell in table.cells} | {control.task for control in controls}
+    named = tasks | {cell.row.image_tag for cell in table.cells}
+    images = {name: digest for name, digest in settings.images.items() if name in named}
+    exclusions = {
+        task: reason
+        for task, reason in settings.exclusions.items()
+        if task in tasks and task not in table.plan.exclusions
+    }
+    return Manifest(
+        format=format.FORMAT,
+        namespace=how.scrubber.text(table.namespace),
+        hashes_only=how.hashes_only,
+        signer=how.signer.public if how.signer else None,
+        policy=settings.policy,
+        images=how.scrubber.keys(images),
+        exclusions=how.scrubber.body(exclusions, "exclusions"),
+        table={},
+        redactions=tuple(sorted(publisher.redactions)),
+        changed_by_redaction=tuple(publisher.changed),
+    )
+
+
+def _table_of(
+    lines: Sequence[bytes],
+    roster: Callable[[str], bytes],
+    manifest: Manifest,
+    original: Table,
+    scorer: Scorer,
+) -> dict[str, object]:
+    """The table is made from what is published, so it can hold nothing private."""
+    remedy = "Narrow the patterns under [publish] in audit.toml, or add --no-redact."
+    try:
+        with understanding("an entry"):
+            contents = Contents(map(read_line, lines), roster)
+            made = published_table(scorer.table(contents, manifest.settings, manifest.namespace))
+    except BundleFault as fault:
+        raise InputError(f"{original.namespace} cannot be exported: {fault}", remedy) from fault
+    figures = {name: value for name, value in original.to_json().items() if name in _FIGURES}
+    for difference in table_differences(figures, made):
+        problem = f"Redaction would change the table: the ledger gives {difference}."
+        raise InputError(problem, remedy)
+    return dict(made)

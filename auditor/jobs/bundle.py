@@ -1,0 +1,167 @@
+"""Exports a namespace as a bundle, and imports one."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from auditor.bundles.archive import BundleFault
+from auditor.bundles.importing import Importer
+from auditor.bundles.opening import Bundle
+from auditor.bundles.results import Exported, Imported
+from auditor.bundles.scrubbing import Scrubber
+from auditor.bundles.signing import Signer
+from auditor.bundles.writing import Options, write_bundle
+from auditor.errors import InputError
+from auditor.jobs.look import make_table, workspace
+from auditor.jobs.names import checked_name
+from auditor.jobs.verify import todays_scorer, verified
+from auditor.reports.document import plural, some
+from auditor.reports.redaction import NoRedactor, Redactor
+from auditor.settings import PathLike, Settings
+from auditor.study.table import Table
+
+
+def export(
+    namespace: str,
+    out: PathLike,
+    *,
+    key: PathLike | None = None,
+    redact: bool = True,
+    hashes_only: bool = False,
+    ledger: PathLike | None = None,
+    config: PathLike | None = None,
+) -> Exported:
+    """Write a namespace to one file that a stranger can verify. `key` is a private key."""
+    signer = None if key is None else Signer(Path(key))
+    with workspace(ledger, config) as (store, settings):
+        table = make_table(store, settings, namespace)
+        if not table.finished:
+            remedy = "Run the command that made it again, to record the missing cells."
+            raise InputError(f"The namespace {namespace} is unfinished.", remedy)
+        for what, path in (("ledger", settings.ledger), ("key", key)):
+            with suppress(OSError, ValueError):
+                if path and os.path.samefile(out, path):
+                    raise InputError(f"{out} is the {what}.", "Give --out another file.")
+        scrubber = Scrubber(Redactor(settings.redact) if redact else NoRedactor())
+        with _replacing(Path(out)) as file:
+            how = Options(scrubber, signer, hashes_only)
+            manifest, head = write_bundle(file, store, settings, table, how, todays_scorer())
+    changed = sorted({json.loads(key)[0] for _, key in manifest.changed_by_redaction})
+    return Exported(
+        path=os.fspath(out),
+        namespace=manifest.namespace,
+        head=head,
+        cells=table.header.size,
+        signed=signer is not None,
+        hashes_only=hashes_only,
+        redacted=manifest.redacted_files,
+        withheld=[exclusion["task"] for exclusion in manifest.table["exclusions"]],
+        changed_by_redaction=changed,
+        warnings=list(_warnings(table, changed, redact)),
+    )
+
+
+def import_bundle(
+    path: PathLike,
+    *,
+    key: PathLike | None = None,
+    namespace: str | None = None,
+    trust_controls: bool = False,
+    ledger: PathLike | None = None,
+    config: PathLike | None = None,
+) -> Imported:
+    """Verify a bundle, and record its namespace in the ledger.
+
+    Controls prove every namespace of the same scorer and harness, so the bundle's are recorded
+    only with `trust_controls`.
+    """
+    checked_name("namespace", namespace)
+    with verified(path, key) as (bundle, result):
+        if bundle is None:
+            raise InputError(
+                f"{path} does not verify, so nothing was imported. {result.problems[0]}",
+                "`auditor verify` on the file lists every problem.",
+            )
+        if bundle.manifest.hashes_only:
+            raise InputError(
+                f"{path} holds only hashes, and a ledger takes no verdict without its evidence.",
+                "Ask its author for a bundle made without --hashes-only.",
+            )
+        name = namespace or bundle.manifest.namespace
+        if name != bundle.manifest.namespace and bundle.contents.find_namespace(name):
+            raise InputError(f"The bundle's controls use the name {name}.", "Choose another.")
+        importer = Importer(bundle, name, trust_controls)
+        with workspace(ledger, config, create=True) as (store, settings):
+            try:
+                added = importer.record(store)
+            except BundleFault as fault:
+                raise InputError(
+                    f"{path} changed while it was read.", "Import it again."
+                ) from fault
+            notes = list(_notes(bundle, importer, settings, trust_controls))
+            return Imported(make_table(store, settings, name), added, notes, result)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    """The file appears whole or not at all, and an older one stays until then."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a regular file.", "Give --out a name such as audit.zip.")
+    partial = path.parent / f".auditor-{secrets.token_hex(4)}.partial"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("xb") as file:
+            yield file
+        partial.replace(path)
+    except OSError as error:
+        problem = f"{path} cannot be written: {error.strerror}."
+        raise InputError(problem, "Choose another place.") from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _warnings(table: Table, changed: list[str], redact: bool) -> Iterator[str]:
+    if changed:
+        yield (
+            f"Redaction changes the verdict of {some(changed)}, so `auditor verify` will refuse "
+            "this bundle. Narrow the patterns under [publish], or exclude those tasks."
+        )
+    if not todays_scorer().is_todays(table.header):
+        yield (
+            "Another version of the scorer judged this, and `auditor verify` refuses any outcome "
+            "that today's does not give. `auditor regrade` makes a namespace under today's."
+        )
+    if not redact:
+        yield "Nothing was redacted: the bundle may hold paths of this machine, and secrets."
+
+
+def _notes(bundle: Bundle, importer: Importer, settings: Settings, trusted: bool) -> Iterator[str]:
+    manifest = bundle.manifest
+    if count := manifest.redacted_files:
+        yield (
+            f"Redacted files are recorded as published, with both their hashes: {count}. "
+            "To move an audit with its originals, export it with --no-redact."
+        )
+    if count := len(bundle.contents.controls()):
+        yield (
+            f"Recorded {plural(count, 'control')}, which now prove every namespace here that has "
+            "the same scorer and harness."
+            if trusted
+            else f"Left out {plural(count, 'control')}, which would also prove this ledger's own "
+            "namespaces. To record them, import again with --trust-controls."
+        )
+    if tasks := sorted(importer.without_outcome):
+        yield (
+            f"The author excluded {some(tasks)} after the plan was frozen, and withheld the "
+            "evidence. Here that is missing_evidence, unless audit.toml excludes it too."
+        )
+    if manifest.policy != settings.policy or manifest.images.items() - settings.images.items():
+        yield (
+            "This table is under your own policy and declared images, which are not the author's. "
+            "`auditor verify` on the file prints the author's table."
+        )
