@@ -63,7 +63,9 @@ def _runs(stream: Stream) -> list[_Run]:
 def _closing(stream: Stream, index: int) -> tuple[dict[str, int], int] | None:
     """The totals, which wrap when they are long, and the line where they end."""
     text = ""
-    for at, line in enumerate(stream.lines[index : index + 3], index):
+    # Blank lines are where a script's trace, on the other stream, came in between.
+    following = enumerate(stream.lines[index : index + 15], index)
+    for at, line in [pair for pair in following if pair[1]][:3]:
         text += line[:300].strip("= ") + " "
         if text.endswith(" seconds ") and text.startswith(("tests ", "rst doctests ")):
             return {word: int(number) for number, word in _COUNT.findall(text)}, at

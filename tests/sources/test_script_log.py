@@ -104,6 +104,12 @@ def test_the_closing_trace_may_arrive_at_any_byte_of_the_last_lines(closing):
         assert outcome(raced) == PASS, GREEN[:at]
 
 
+def test_the_closing_trace_may_arrive_inside_sympys_wrapped_totals():
+    tests = "=== test process starts ===\nsympy/test_cart.py[1] \ntest_a ok    [OK]\n\n"
+    output = script_output(f"{tests} tests finished: 1 passed, \n") + "in 0.10 seconds \n"
+    assert outcome(output, targets=("test_a",), guards=()) == PASS
+
+
 def test_an_echoed_diff_is_neither_trace_nor_result():
     lines = [START[1:-1], " git apply -", REFUSAL, *GREEN.splitlines()]
     diff = f"+ git diff\n@@ -0,0 +1,{len(lines)} @@\n" + "".join(f"+{line}\n" for line in lines)
