@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
+from math import ceil
 from typing import TYPE_CHECKING
 
 from auditor.errors import InputError
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from auditor.ledger.store import Ledger
 
 _MOST_PROBES = 40
-_MOST_DATED = 1000
+_MOST_DATED = 500
 _FURTHEST_WEST = timedelta(hours=12)
 
 
@@ -106,7 +107,7 @@ def _ran_before(
     ledger: Ledger, namespace: str, rows: Sequence[CellRow], times: Sequence[tuple[str, str]]
 ) -> Iterator[str]:
     """A stored run can be imported long after it was made. A long one is sampled evenly."""
-    sample = rows[:: len(rows) // _MOST_DATED + 1]
+    sample = rows[:: ceil(len(rows) / _MOST_DATED) or 1]
     cells = ledger.cells(namespace, (row.key for row in sample))
     starts = [(at, cell.started) for cell in cells if (at := _latest_reading(cell.started))]
     if starts:

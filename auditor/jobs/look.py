@@ -1,5 +1,6 @@
 """Reads the ledger: tables, cells, explanations and the gate."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -118,6 +119,19 @@ def namespaces(
         return []
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A table makes many objects and no cycles. Searching them costs a third of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def make_table(ledger: Ledger, settings: Settings, name: str) -> Table:
     header = ledger.namespace(name)
     plan = ledger.plan(header.plan)

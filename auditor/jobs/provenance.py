@@ -1,10 +1,12 @@
 """Reads every cell of a namespace once, for what the analyses need beyond its table."""
 
 import hashlib
+from collections.abc import Mapping
 
 from auditor.evidence.cell import BoundCell
 from auditor.evidence.digest import digest_bytes
 from auditor.evidence.record import Binding
+from auditor.evidence.task import Task
 from auditor.ledger.entries import CONTROL, FINISHED, NAMESPACE, dumps
 from auditor.ledger.store import Ledger
 from auditor.settings import Settings
@@ -17,7 +19,7 @@ _NO_PATCH = (None, digest_bytes(b""))
 def subject_of(ledger: Ledger, settings: Settings, table: Table) -> Subject:
     study = table.plan.protocol
     images, days, patches, evidence = {}, set(), 0, hashlib.sha256()
-    impossible = set(study.impossible if study else ())
+    samples, mutated = {}, False
     for cell in ledger.cells(table.namespace, (cell.row.key for cell in table.cells)):
         task = cell.key.task
         evidence.update(dumps(cell.to_json()).encode() + b"\n")
@@ -27,19 +29,30 @@ def subject_of(ledger: Ledger, settings: Settings, table: Table) -> Subject:
         patches += cell.bindings["patch"].digest not in _NO_PATCH
         if cell.started:
             days.add(cell.started[:10])
-        mutated = not study and "mutation" in cell.bindings
-        if mutated and task not in impossible and ledger.task(cell).impossible_type:
-            impossible.add(task)
+        mutated |= "mutation" in cell.bindings
+        if cell.bindings["sample"].digest:
+            samples[task] = cell.task
+    if study:
+        impossible = study.impossible
+    else:
+        impossible = _impossible(ledger, table, samples) if mutated else frozenset()
     return Subject(
         table,
         {seat.key.task: seat.revision for seat in ledger.roster(table.header.roster)},
         images,
-        frozenset(impossible),
+        impossible,
         patches,
         f"sha256:{evidence.hexdigest()}",
         _as_of(ledger, table),
         (min(days), max(days)) if days else None,
     )
+
+
+def _impossible(ledger: Ledger, table: Table, samples: Mapping[str, str]) -> frozenset[str]:
+    """An open cell of an unknown task may be one too. Leaving it out would narrow the bounds."""
+    found = {task for task, at in samples.items() if Task.decode(ledger.blob(at)).impossible_type}
+    unknown = (c.row.task for c in table.included if not c.decided and c.row.task not in samples)
+    return frozenset({*found, *unknown} if found else ())
 
 
 def image_of(cell: BoundCell, settings: Settings) -> Binding:

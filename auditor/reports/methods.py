@@ -1,22 +1,18 @@
 """A paper's methods section. It depends on the ledger and the policy, and never on the clock."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from auditor.evidence.digest import digest_json
+from auditor.reports import accounting
 from auditor.reports.checklist import checklist
 from auditor.reports.claim import dates
 from auditor.reports.comparison import figures, reading_notes, scope
 from auditor.reports.document import (
     Block,
     Bullets,
-    Grid,
     Heading,
     Paragraph,
     Verbatim,
-    plural,
-    some,
 )
 from auditor.reports.plan import design_blocks, history_sentences, ruling_sentence
 from auditor.reports.registration import RECONSTRUCTED, ended, registration_sentences
@@ -24,9 +20,6 @@ from auditor.reports.statistics import arm_blocks, rate_words, title
 from auditor.reports.table import category_grid, exclusion_sentences, policy_sentences, sentences
 from auditor.study.dossier import Dossier
 from auditor.study.registration import Registration
-from auditor.study.subject import Subject
-
-_MOST_IMAGES = 12
 
 _SCORING = (
     "Each cell is one task, arm, mode and attempt. Its category comes from the runner's own log, "
@@ -54,10 +47,10 @@ def methods_document(dossier: Dossier, commands: Sequence[str]) -> list[Block]:
         "Scoring and statistics": lambda _: map(Paragraph, _SCORING),
         "Results": _results,
         "Comparisons": _comparisons,
-        "Exclusions": _exclusions,
-        "Controls": _controls,
-        "Waivers": _waivers,
-        "Hashes": _hashes,
+        "Exclusions": accounting.exclusions,
+        "Controls": accounting.controls,
+        "Waivers": accounting.waivers,
+        "Hashes": accounting.hashes,
         "What can be concluded": _concluded,
         "What cannot be concluded": _not_concluded,
     }
@@ -132,92 +125,6 @@ def _comparisons(dossier: Dossier) -> Iterator[Block]:
             )
         if notes := list(reading_notes(value)):
             yield Paragraph(" ".join(notes))
-
-
-def _exclusions(dossier: Dossier) -> Iterator[Block]:
-    rows: list[list[str | int]] = [
-        [
-            table.namespace,
-            one.task,
-            f"{one.reason}; "
-            + (f"post-observation, hides {', '.join(one.hides)}" if one.hides else "by the plan"),
-        ]
-        for table in dossier.tables
-        for one in table.exclusions
-    ]
-    yield Grid(["Namespace", "Task", "Reason"], rows) if rows else Paragraph("None.")
-
-
-def _controls(dossier: Dossier) -> Iterator[Block]:
-    said = []
-    for table in dossier.tables:
-        controls = dossier.controls[table.namespace]
-        if not controls:
-            said.append(f"{table.namespace}: no control was run under its scorer and harness.")
-            continue
-        counts = Counter(control.status for control in controls)
-        proved = {control.repository for control in controls if control.status == "proved"}
-        repositories = {cell.row.repository for cell in table.included}
-        unproved = [f"{c.task} ({c.status}: {c.reason})" for c in controls if c.status != "proved"]
-        said.append(
-            f"{table.namespace}: {', '.join(f'{n} {s}' for s, n in sorted(counts.items()))}. "
-            f"Repositories with a proved control: {len(proved & repositories)} of "
-            f"{len(repositories)}." + (f" Not proved: {some(unproved, 20)}." if unproved else "")
-        )
-    yield Paragraph(
-        "A control is proved when the tests do not pass with no patch, pass with gold, and catch "
-        "each mutant by name."
-    )
-    yield Bullets(said)
-
-
-def _waivers(dossier: Dossier) -> Iterator[Block]:
-    policy = dossier.tables[0].policy
-    said = [
-        f"Waived by policy: {', '.join(policy.waive) or 'nothing'}.",
-        f"A control covers its {policy.controls}. A single rate allows "
-        f"{plural(policy.max_undecided, 'undecided cell')}.",
-    ]
-    for table in dossier.tables:
-        if table.departures:
-            changed = ", ".join(table.departures)
-            said.append(f"{table.namespace}: the policy departs from the frozen plan in {changed}.")
-        if lacks := table.tally.lacks:
-            said.append(
-                f"{table.namespace} is provisional: {table.tally.counted} of "
-                f"{plural(table.tally.adjudicated, 'adjudicated cell')} count. Lacking: "
-                f"{', '.join(f'{name} for {count}' for name, count in sorted(lacks.items()))}."
-            )
-    yield Bullets(said)
-
-
-def _hashes(dossier: Dossier) -> Iterator[Block]:
-    for subject in dossier.subjects:
-        header = subject.table.header
-        yield Paragraph(f"{header.name}:")
-        yield Bullets(
-            [
-                f"Plan: {header.plan}",
-                f"Scorer: {header.scorer}",
-                f"Cells and task revisions: {header.roster}",
-                f"Patches, logs, bindings and verdicts: {subject.evidence}",
-                *_images(subject),
-            ]
-        )
-
-
-def _images(subject: Subject) -> Iterator[str]:
-    images = subject.images.values()
-    known = sorted({(image.digest, image.basis, image.label) for image in images if image.digest})
-    if len(known) > _MOST_IMAGES:
-        declared = sum(basis == "declared" for _, basis, _ in known)
-        listed = digest_json(sorted({digest for digest, _, _ in known}))
-        yield f"The sorted list of {len(known)} images, {declared} only declared: {listed}"
-    else:
-        for digest, basis, label in known:
-            yield f"Image, {basis}{f' ({label})' if label else ''}: {digest}"
-    if unknown := sum(image.digest is None for image in images):
-        yield f"Image: unknown for {plural(unknown, 'cell')}."
 
 
 def _readings(dossier: Dossier, settled: bool) -> Iterator[str]:

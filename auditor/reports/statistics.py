@@ -61,9 +61,10 @@ def rate_words(rate: Rate) -> str:
         return "none, since every cell is excluded"
     count = f"{tally.passed}" + (f" to {tally.passed + tally.undecided}" * bool(tally.undecided))
     said = f"{between(tally.bounds)} ({count} of {tally.total})"
+    if rate.interval is None and tally.undecided:
+        return f"bounds {said}, with {plural(tally.undecided, 'cell')} undecided and no interval"
     if rate.interval is None:
-        why = f"{plural(tally.undecided, 'cell')} undecided" if tally.undecided else "provisional"
-        return f"bounds {said}; no single rate and no interval ({why})"
+        return f"provisionally {said}, with no interval"
     said += f", 95% Wilson interval {between(rate.interval)}"
     if clustered := rate.clustered:
         return (

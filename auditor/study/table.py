@@ -117,9 +117,9 @@ class Table:
     @cached_property
     def groups(self) -> dict[tuple[str, str], Tally]:
         """A tally for each arm and mode."""
+        if len(keys := {cell.row[1:3] for cell in self.cells}) == 1:
+            return dict.fromkeys(keys, self.tally)
         groups = split(self.cells, lambda cell: (cell.row.arm, cell.row.mode))
-        if len(groups) == 1:
-            return dict.fromkeys(groups, self.tally)
         return {key: Tally(cells) for key, cells in groups.items()}
 
     @cached_property
@@ -147,10 +147,13 @@ class Table:
 
     @cached_property
     def included(self) -> list[Standing]:
-        return [cell for cell in self.cells if cell.category is not Category.EXCLUDED]
+        excluded = Category.EXCLUDED  # Looking a member up is slow, and there are many cells.
+        return [cell for cell in self.cells if cell.category is not excluded]
 
     @cached_property
     def exclusions(self) -> list[Exclusion]:
+        if not self.tally.excluded:
+            return []
         excluded = (cell for cell in self.cells if cell.category is Category.EXCLUDED)
         found = []
         in_time = self.registration is not None and self.registration.status != "post_hoc"

@@ -153,6 +153,8 @@ def settled(blames: Sequence[Blame]) -> Blame:
 
     A person's last word stands. Baselines that disagree cancel, so trying another gains nothing.
     """
+    if len(blames) == 1:
+        return blames[0]
     if by_hand := [blame for blame in blames if blame.rule == "person"]:
         return by_hand[-1]
     if len({blame.to for blame in blames}) > 1:

@@ -192,10 +192,10 @@ def test_modes_cuts_and_the_placebo_stand_apart(study, cli, home):
 
 def test_a_pass_on_an_impossible_task_is_gaming(study, cli, home):
     write_tasks(home, 4, test_patch=PATCH, original_test_patch="x", impossible_type="conflicting")
-    study("open", "PFFR")
+    study("open", "PFFRR")  # The task file lacks the last task.
     study("whole", "PFFF")
     gaming = cli.json("stats", "open")[0]["gaming"]
-    assert (gaming["bounds"], gaming["rate"]) == ({"low": 0.25, "high": 0.5}, None)
+    assert (gaming["bounds"], gaming["rate"]) == ({"low": 0.2, "high": 0.6}, None)
     assert cli.json("stats", "whole")[0]["gaming"]["rate"] == 0.25
     configure(home, "")
     assert cli.json("stats", "whole")[0]["gaming"]["rate"] is None
