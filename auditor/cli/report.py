@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+import auditor
 from auditor.cli.common import Where, format_option, show
 from auditor.reports.document import Block, Paragraph, plural
 
@@ -33,9 +34,7 @@ def report(
 
     With two namespaces, the page compares them.
     """
-    from auditor.jobs.report import report
-
-    written = report(namespaces, out, figures=figures, redact=not no_redact, **where)
+    written = auditor.report(namespaces, out, figures=figures, redact=not no_redact, **where)
     show(format, written.to_json, lambda: _document(written))
 
 

@@ -41,8 +41,12 @@ def _panel(canvas: Canvas, panel: Panel, y: float) -> float:
         canvas.text(x, y + 14, label, anchor="middle", size=14, bold=True)
         canvas.shape(f"M{x:.1f} {top - 1}l-6-10h12z")
     y = top + _BAR + 5
+    if not tally.undecided and panel.table.rate_of(tally) is not None:
+        return _rate(canvas, panel, y - 3)
     canvas.line(f"M{low:.1f} {y}v7H{high:.1f}v-7", weight=1.5)
     label = f"Bounds {percent(bounds[0])} to {percent(bounds[1])} ({tally.passed} to {most})"
+    if not tally.undecided:
+        label = f"Passed {percent(bounds[0])} ({tally.passed} of {tally.total})"
     canvas.text((low + high) / 2, y + 25, label, anchor="middle", size=14, bold=True)
     return _rate(canvas, panel, y + 30)
 
@@ -99,5 +103,5 @@ def _key(canvas: Canvas, y: float) -> float:
     for colour, label in _KEY.items():
         _swatch(canvas, colour, x, y, 12, 12)
         canvas.text(x + 17, y + 10.5, label, "muted", size=12)
-        x += 17 + text_width(label, 12) + (18 if canvas.width > 500 else 10)
+        x += 17 + text_width(label, 12) + (18 if canvas.width > 500 else 6)
     return y + 16

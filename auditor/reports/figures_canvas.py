@@ -103,8 +103,8 @@ class Canvas:
     def svg(self, height: float, description: str) -> str:
         label = escape(printable(self._clean(description)))
         return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width + 4}" '
-            f'height="{height:.0f}" viewBox="-2 0 {self.width + 4} {height:.0f}" role="img" '
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width + 12}" '
+            f'height="{height:.0f}" viewBox="-6 0 {self.width + 12} {height:.0f}" role="img" '
             f'aria-label="{label}" font-family="Helvetica Neue, Helvetica, Arial, sans-serif">'
             f"{''.join(self._parts)}</svg>"
         )

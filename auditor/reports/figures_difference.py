@@ -55,8 +55,12 @@ def difference_figure(compared: Comparison, width: int, clean: Clean) -> str:
         x, label = place(reach * half / 2), f"{50 * reach * half:+.0f}" if half else "0"
         canvas.line(f"M{x:.1f} {y}v5", "rule")
         canvas.text(x, y + 19, label, "muted", anchor="middle", size=12)
-    for x, anchor, label in ((0, "start", "← A passes more"), (width, "end", "B passes more →")):
-        canvas.text(x, y + 38, label, "muted", anchor=anchor, size=12)
+    a, b = (f"A ({compared.a})", f"B ({compared.b})") if width > 500 else ("A", "B")
+    for x, anchor, label in (
+        (0, "start", f"← More passes in {a}"),
+        (width, "end", f"More passes in {b} →"),
+    ):
+        canvas.text(x, y + 38, label, "muted", anchor=anchor, size=12, room=width / 2)
     return canvas.svg(y + 44, compared.sentence)
 
 

@@ -1,5 +1,6 @@
 """When cells started, in one lane for each category, and when the rate limit struck."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -85,8 +86,12 @@ def timeline_figure(timeline: Timeline, width: int, clean: Clean) -> str:
     left = _LABELS if beside else 0
     first, bins = timeline.starts[0].time, (width - left) // _BIN
 
+    # A bin begins at the moment of the limit, so that no earlier cell is drawn after it.
+    edge, seconds = timeline.struck or first, timeline.span / (bins - _SPARE_BINS)
+    before = math.ceil((edge - first).total_seconds() / seconds)
+
     def place(time: datetime) -> float:
-        return (time - first).total_seconds() / timeline.span * (bins - _SPARE_BINS)
+        return before + (time - edge).total_seconds() / seconds
 
     counts = Counter((start.category, int(place(start.time))) for start in timeline.starts)
     totals = Counter(start.category for start in timeline.starts)

@@ -77,3 +77,12 @@ def test_zones_are_brought_to_utc_and_never_mixed_with_local_times(table):
 def test_a_few_stray_times_make_no_timeline(table):
     files = figure_files([panel(table, "2026-03-02T10:00", "2026-03-02T11:00")], str)
     assert "timeline.svg" not in files
+
+
+def test_a_cell_that_started_just_before_the_limit_is_drawn_before_it(table):
+    times = [f"2026-03-02T{t}" for t in ("01:00", "01:00", "09:00", "09:00", "09:00:01", "09:07")]
+    svg = ElementTree.fromstring(figure_files([panel(table, *times)], str)["timeline.svg"])
+    places = [(rect.get("class"), float(rect.get("x"))) for rect in svg.findall("{*}rect")]
+    limit = dict(places)["fill-open"]
+    after = {name for name, x in places if name.startswith("bar") and x > limit}
+    assert after == {"bar registry_rate_limit"}

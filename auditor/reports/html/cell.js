@@ -21,7 +21,7 @@ function cellView(cell, evidence, meaning) {
     const note = element("p.muted", "An excluded cell publishes its reason and no evidence.");
     return [...heading, element("div.verdict.excluded", categoryLabel("excluded"), reason, note)];
   }
-  const files = evidence.files.map((file, index) => fileView(file, index === 0 || file.patch));
+  const files = evidence.files.map(fileView);
   const quoted = (cites) => cites.map((cite) => citeView(cite, files));
   const verdict = element(
     `div.verdict.${cell.category}`,
@@ -73,7 +73,7 @@ function bindingView([name, basis, digest, label]) {
 }
 
 /** A file's lines are laid out only once it is opened. */
-function fileView(file, open) {
+function fileView(file) {
   const shown = file.runs.reduce((sum, [, lines]) => sum + lines.length, 0);
   const excerpt = shown < file.length;
   const summary = element(
@@ -102,7 +102,7 @@ function fileView(file, open) {
     if (!file.patch) centre(log.querySelector(".cited"));
   };
   node.addEventListener("toggle", fill);
-  node.open = open;
+  node.open = file.open;
   const reveal = (line) => {
     node.open = true;
     fill();

@@ -104,6 +104,7 @@ class Evidence:
                 "digest": cell.files[name],
                 "published": file.digest,
                 "patch": name in patches,
+                "open": name in deciding or cell.files[name] == patch,
                 "binary": file.binary,
                 "length": len(file.lines),
                 "cut": cut,

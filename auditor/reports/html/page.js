@@ -29,7 +29,8 @@ function passes(cell, words, categories) {
 
 function searchText(cell) {
   const { task, within, repository, category, reason, detail, findings } = cell;
-  cell.text ??= [task, within, repository, category, reason, detail, findings].join(" ").toLowerCase();
+  const fields = [task, within, repository, category, reason, detail, findings];
+  cell.text ??= fields.join(" ").toLowerCase();
   return cell.text;
 }
 
@@ -143,6 +144,7 @@ function followAddress() {
     if (returning && address(wanted) === address(filter)) return;
     applyFilter(wanted);
   } else {
+    if (!location.hash && !returning) applyFilter({});
     return;
   }
   byId("cells").scrollIntoView();
@@ -187,6 +189,10 @@ function start() {
     if (event.clientX < dialog.getBoundingClientRect().left) dismissCell();
   });
   addEventListener("hashchange", followAddress);
+  document.querySelector("main").addEventListener("click", (event) => {
+    // A link to the present address causes no `hashchange`.
+    if (event.target.closest("a")?.href === location.href) followAddress();
+  });
 
   document.documentElement.classList.add("ready");
   applyFilter({});

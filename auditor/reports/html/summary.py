@@ -15,7 +15,7 @@ from auditor.reports.table import category_grid, claim_sentences, rate_sentence,
 from auditor.study.comparison import Comparison
 from auditor.study.table import Table
 
-_WIDE, _MEDIUM, _NARROW = 1036, 680, 354
+_WIDE, _MEDIUM, _NARROW = 1028, 680, 346
 
 
 def figure(draw: Callable[[int], str]) -> Element:
@@ -125,14 +125,17 @@ def _counts(panel: Panel) -> Element:
 
 def categories(whole: Table, catalogue: Catalogue) -> Iterator[Node]:
     grid = category_grid(whole)
-    totals = [tally.total for tally in whole.groups.values()]
+    single = len(whole.groups) == 1
     rows: list[list[Node]] = []
     for category, *counts, meaning in grid.rows:
         name = Category(str(category))
         named = tag("a.category", mark(name), name, href=catalogue.filter(whole, category=name))
-        shares = (_share(name, int(n), total) for n, total in zip(counts, totals, strict=True))
+        shares = (_share(name, int(n), whole.total) if single else n for n in counts)
         rows.append([named, *shares, meaning])
-    yield tag("div.categories", table(grid.headers, rows))
+    if single:
+        yield tag("div.categories", table(grid.headers, rows))
+    else:
+        yield tag("div.groups", table(grid.headers, rows, grid.numeric))
     yield tag("h3.minor", "Read with the table")
     for block in table_document(whole):
         if isinstance(block, Bullets | Verbatim):

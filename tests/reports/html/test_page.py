@@ -72,8 +72,8 @@ def test_arms_are_never_pooled(home):
     Path("arms.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
     auditor.audit("arms.jsonl", namespace="arms", workers=1)
     page = page_of("arms", figures="figures")
-    assert "Bounds 100.0% to 100.0%" in page.text
-    assert "Bounds 0.0% to 0.0%" in page.text
+    assert "Passed 100.0% (1 of 1)" in page.text
+    assert "Passed 0.0% (0 of 1)" in page.text
     assert "50.0%" not in page.text
     assert list(page.cells) == ["acme__shop-1/arm-careful", "acme__shop-1/arm-hasty"]
     assert Path("figures/cells-2-hasty.svg").exists()
