@@ -48,7 +48,7 @@ class Publisher:
         self._plans: dict[str, str] = {}
         self.rosters: dict[str, bytes] = {}
         self.redactions: set[Redaction] = set()
-        self.changed: list[tuple[str, str]] = []
+        self.changed: set[tuple[str, str]] = set()
 
     def lines(self, header: Namespace, controls: Mapping[str, Control]) -> Iterator[Line]:
         """`controls` are by their keys in the ledger."""
@@ -152,7 +152,10 @@ class Publisher:
             verdict = self._after_redaction(header, Judged(original, verdict), found)
             encoded = dumps(verdict.to_json()).encode()
         if self._scrub.data(encoded) != encoded:
-            encoded = dumps(self._scrub.verdict(verdict).to_json()).encode()
+            public = self._scrub.verdict(verdict)
+            if _statuses(public) != _statuses(verdict):  # The log still gives the old names.
+                self.changed.add((header.name, cell_key(cell.key)))
+            encoded = dumps(public.to_json()).encode()
         return replace(cell, verdict=self._file("verdict", cell.verdict, encoded))
 
     def _after_redaction(self, header: Namespace, recorded: Judged, found: Judged) -> Verdict:
@@ -162,7 +165,7 @@ class Publisher:
         cell, verdict = recorded
         today = self._judge(header, cell, self._ledger.capture(cell), self._ledger.task(cell))
         if outcome(found) != outcome(today):
-            self.changed.append((header.name, cell_key(found.cell.key)))
+            self.changed.add((header.name, cell_key(found.cell.key)))
         unsaid = "Its wording is not published, since the evidence was redacted."
         findings = tuple(one._replace(detail=unsaid, cites=()) for one in verdict.findings)
         return replace(verdict, detail=unsaid, cites=(), findings=findings)
@@ -175,6 +178,10 @@ class Publisher:
     def _mark(self, name: str, original: str, published: str) -> None:
         origins = {original, *self._earlier.get(original, ())} - {published}
         self.redactions.update(Redaction(name, origin, published) for origin in origins)
+
+
+def _statuses(verdict: Verdict) -> tuple[Mapping[str, str], ...]:
+    return verdict.targets, verdict.guards, verdict.others
 
 
 def placeholders(cell: BoundCell) -> tuple[bytes, bytes]:

@@ -111,7 +111,7 @@ def _manifest(
         exclusions=how.scrubber.body(exclusions, "exclusions"),
         table={},
         redactions=tuple(sorted(publisher.redactions)),
-        changed_by_redaction=tuple(publisher.changed),
+        changed_by_redaction=tuple(sorted(publisher.changed)),
     )
 
 

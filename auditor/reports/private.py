@@ -184,7 +184,9 @@ def _is_secret(text: str, match: re.Match[str]) -> bool:
         return re.search(r"(?:^|\s)--[\w-]*\Z", before) is not None and value[0] != "-"
     if match["quote"]:
         return True
-    if match["sign"] == "=" and (text[start].isupper() or not re.search(r"[(),\[]", value)):
+    if text[start].isupper() and text[start + 1].isupper() and match["sign"] in ("=", ": "):
+        return True
+    if match["sign"] == "=" and not re.search(r"[(),\[]", value):
         return True
     return re.fullmatch(r"(?=.*[0-9])(?=.*[a-z])[^.(\[]{6,}", value) is not None
 

@@ -33,6 +33,7 @@ PLANTED = {
     "jwt": ("ey" + "J" + "Kl7" * 5 + "." + "Kl7" * 9 + "." + "Kl7" * 9, "Kl7Kl7"),
     "header": ("Authorization: " + "Basic " + "Mn8" * 4, "Mn8Mn8"),
     "variable": ("+ export DB_PASS" + "WORD=" + "spurgespurge", "spurge"),
+    "yaml": ("  CI_" + "TOKEN: " + "campioncampion", "campion"),
     "quoted": ('{"api_' + 'key": "' + "thrift thrift" + '"}', "thrift"),
     "option": ("docker login --pass" + "word " + "burdock9", "burdock"),
     "private key": (
