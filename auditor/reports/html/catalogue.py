@@ -68,8 +68,11 @@ class Catalogue:
     def position(self, table: Table, key: CellKey) -> int:
         return self._positions[table.namespace, key]
 
-    def link_to(self, table: Table, key: CellKey) -> str:
-        return link(cell=self._index[self.position(table, key)]["id"])
+    def link_to(self, table: Table, key: CellKey) -> Element:
+        """The task's name, and what tells this cell from the task's others."""
+        entry = self._index[self.position(table, key)]
+        within = tag("small.muted", f" ({entry['within']})") if "within" in entry else None
+        return tag("a", key.task, within, href=link(cell=entry["id"]))
 
     def filter(self, table: Table, **state: str) -> str:
         return link(namespace=self._evidence.text(table.namespace) if self._named else "", **state)

@@ -15,7 +15,7 @@ from auditor.reports.table import claim_sentences
 from auditor.study.table import Table
 from auditor.verdict.counting import CONTROLS
 
-_MOST_ROWS = 50
+_MOST_ROWS = 20
 
 
 def timelines(panels: Sequence[Panel], clean: Clean) -> Iterator[Node]:
@@ -67,7 +67,7 @@ def disagreements(whole: Table, catalogue: Catalogue) -> Iterator[Node]:
     yield tag("p", lead, said) if said else tag("p", "The evidence holds no scorer's claim.")
     rows: list[list[Node]] = [
         [
-            tag("a", cell.row.task, href=catalogue.link_to(whole, cell.row.key)),
+            catalogue.link_to(whole, cell.row.key),
             "claimed resolved" if cell.row.claimed else "claimed unresolved",
             tag("span.category", mark(cell.category), cell.category),
             tag("code", cell.row.reason),
@@ -87,7 +87,7 @@ def findings(whole: Table, catalogue: Catalogue) -> Iterator[Node]:
     rows: list[list[Node]] = []
     for code, count in whole.findings.most_common():
         key, detail = catalogue.examples[whole.namespace, code]
-        example = tag("span", tag("a", key.task, href=catalogue.link_to(whole, key)), f": {detail}")
+        example = tag("span", catalogue.link_to(whole, key), f": {detail}")
         named = tag("a.category", code, href=catalogue.filter(whole, finding=code))
         rows.append([named, count, example])
     if rows:

@@ -76,6 +76,7 @@ def test_arms_are_never_pooled(home):
     assert "Passed 0.0% (0 of 1)" in page.text
     assert "50.0%" not in page.text
     assert list(page.cells) == ["acme__shop-1/arm-careful", "acme__shop-1/arm-hasty"]
+    assert "acme__shop-1 (arm hasty)claimed resolved" in page.text
     assert Path("figures/cells-2-hasty.svg").exists()
 
 
