@@ -7,9 +7,11 @@ that importing `auditor` costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from auditor.errors import AuditorError, InputError, UnavailableError
+from auditor.errors import AuditorError, InputError, RefusedError, UnavailableError
 
 if TYPE_CHECKING:
+    from auditor.evidence.control import Control
+    from auditor.jobs.adoption import adopt_controls, write_controls
     from auditor.jobs.attribute import attribute, attribute_cell
     from auditor.jobs.audit import audit
     from auditor.jobs.bundle import export, import_bundle
@@ -33,10 +35,13 @@ __all__ = [
     "AuditorError",
     "Cell",
     "Check",
+    "Control",
     "InputError",
+    "RefusedError",
     "Table",
     "UnavailableError",
     "Verification",
+    "adopt_controls",
     "amend_plan",
     "attribute",
     "attribute_cell",
@@ -62,9 +67,12 @@ __all__ = [
     "stats",
     "table",
     "verify",
+    "write_controls",
 ]
 
 _MODULES = {
+    "evidence.control": ["Control"],
+    "jobs.adoption": ["adopt_controls", "write_controls"],
     "jobs.attribute": ["attribute", "attribute_cell"],
     "jobs.audit": ["audit"],
     "jobs.bundle": ["export", "import_bundle"],

@@ -1,5 +1,6 @@
 import json
 import os
+import tempfile
 import uuid
 
 import pytest
@@ -7,10 +8,15 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from auditor.cli import main
+from tests.support import containers
+from tests.support.benchmarks import Benchmark
 from tests.support.services import Postgres, new_database
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+# Environments are slow to build, so all tests and later runs share them, apart from the user's.
+os.environ.setdefault("AUDITOR_CACHE", f"{tempfile.gettempdir()}/auditor-tests-{os.getuid()}")
 
 
 @pytest.fixture
@@ -62,3 +68,18 @@ def ledger(request, home, monkeypatch):
     )
     monkeypatch.setenv("AUDITOR_LEDGER", location)
     return location
+
+
+@pytest.fixture
+def benchmark(home):
+    return Benchmark(home)
+
+
+@pytest.fixture(scope="session")
+def docker():
+    return containers.docker_api()
+
+
+@pytest.fixture(scope="session")
+def base_image(docker):
+    return containers.base_image(docker)

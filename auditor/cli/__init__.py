@@ -6,6 +6,7 @@ from auditor.cli import (
     bundle,
     check,
     controls,
+    demo,
     look,
     plan,
     report,
@@ -15,7 +16,20 @@ from auditor.cli import (
 )
 from auditor.cli.common import main
 
-for module in (analyse, audit, bundle, check, controls, look, plan, report, score, start, verify):
+for module in (
+    analyse,
+    audit,
+    bundle,
+    check,
+    controls,
+    demo,
+    look,
+    plan,
+    report,
+    score,
+    start,
+    verify,
+):
     for command in module.COMMANDS:
         main.add_command(command)
 

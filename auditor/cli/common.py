@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 import click
 
 from auditor import events
-from auditor.errors import AuditorError, InputError, UnavailableError
+from auditor.errors import AuditorError, InputError, RefusedError, UnavailableError
 from auditor.reports.document import FORMATS, printable, render
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ class _Main(click.Group):
 
 def _stop(error: AuditorError) -> None:
     click.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
+    if isinstance(error, RefusedError):
+        sys.exit(REFUSED)
     sys.exit(COULD_NOT_RUN if isinstance(error, UnavailableError) else BAD_INPUT)
 
 
@@ -70,10 +72,11 @@ def main(ctx: click.Context, ledger: str | None, config: str | None, verbose: bo
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     events.show_progress.set(sys.stderr.isatty())
-    handler = logging.StreamHandler()
-    events.LOGGER.addHandler(handler)
+    if not events.LOGGER.handlers:  # `demo` runs commands inside a command.
+        handler = logging.StreamHandler()
+        events.LOGGER.addHandler(handler)
+        ctx.call_on_close(lambda: events.LOGGER.removeHandler(handler))
     events.LOGGER.setLevel(logging.INFO if verbose else logging.WARNING)
-    ctx.call_on_close(lambda: events.LOGGER.removeHandler(handler))
 
 
 def format_option(*formats: str) -> Callable[[F], F]:

@@ -1,4 +1,4 @@
-"""`init` and `demo`."""
+"""`init`."""
 
 import os
 

@@ -1,7 +1,7 @@
 """Judges a capture and binds the verdict to everything that it rests on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from auditor.evidence.cell import BoundCell, Namespace
 from auditor.evidence.digest import digest_bytes
@@ -60,14 +60,6 @@ class Binder:
 
     def item(self, key: CellKey, capture: Capture, task: Task, sample: Basis = "observed") -> Item:
         return cell_item(self.namespace.name, *self.bind(key, capture, task, sample))
-
-    def again(self, cell: BoundCell, capture: Capture, task: Task, carried: bool = False) -> Item:
-        """A cell of the parent namespace, judged afresh for this one."""
-        new, blobs = self.bind(cell.key, capture, task, cell.bindings["sample"].basis)
-        if new.bindings["image"].basis == "unknown":
-            new = replace(new, bindings={**new.bindings, "image": cell.bindings["image"]})
-        origin = cell.carried_from or (self.namespace.parent if carried else None)
-        return cell_item(self.namespace.name, replace(new, carried_from=origin), blobs)
 
     def _image(self, record: Record, task: str, tag: str) -> Binding:
         declared = self.images.get(task) or self.images.get(tag)

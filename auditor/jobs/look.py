@@ -8,6 +8,7 @@ from typing import Any
 
 from auditor.errors import InputError
 from auditor.evidence.cell import CellRow, Namespace
+from auditor.evidence.control import CONTROL_NAMESPACES
 from auditor.evidence.record import Binding
 from auditor.evidence.verdict import Category, Verdict
 from auditor.jobs.history import registration_of
@@ -102,7 +103,7 @@ def read_evidence(
 def namespaces(
     *, ledger: PathLike | None = None, config: PathLike | None = None
 ) -> list[dict[str, Any]]:
-    """Every namespace, oldest first."""
+    """Every namespace, oldest first, apart from those that hold the runs of controls."""
     try:
         with workspace(ledger, config) as (store, _):
             return [
@@ -114,6 +115,7 @@ def namespaces(
                     **{name: entry.body[name] for name in ("harness", "parent", "plan", "scorer")},
                 }
                 for entry in store.entries(NAMESPACE)
+                if not entry.namespace.startswith(CONTROL_NAMESPACES)
             ]
     except NoLedgerError:
         return []

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from auditor.errors import InputError
+from auditor.evidence.control import CONTROL_NAMESPACES
 
 
 def checked_name(what: str, name: str | None) -> None:
@@ -10,6 +11,8 @@ def checked_name(what: str, name: str | None) -> None:
         raise InputError(
             f"{name!r} cannot be used as the {what}.", "Give 1 to 200 printable characters."
         )
+    if what == "namespace" and name and name.startswith(CONTROL_NAMESPACES):
+        raise InputError(f"Names that begin {CONTROL_NAMESPACES} are auditor's.", "Choose another.")
 
 
 def checked_choice(what: str, value: str | None, choices: Collection[str]) -> None:

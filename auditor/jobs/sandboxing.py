@@ -1,6 +1,5 @@
 """Starts the workers for `score`, `controls run` and `repair`, and records what they return."""
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from auditor.errors import InputError
-from auditor.events import event, progress
+from auditor.events import LOGGER, event, progress
 from auditor.evidence.record import Capture, CellKey
 from auditor.evidence.task import Task
 from auditor.jobs.binding import Binder
@@ -54,8 +53,7 @@ class Sandboxing:
             self.sandbox, limits, folder, self.base_image, self.remove_images, self.registry_wait
         )
         if self.sandbox == "local":
-            warning = "The local sandbox does not isolate: patches and tests run as you."
-            event("no_isolation", logging.WARNING, warning=warning)
+            LOGGER.warning("The local sandbox does not isolate: patches and tests run as you.")
         if self.ray:
             from auditor.scoring.ray_workers import cluster
 

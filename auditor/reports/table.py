@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from auditor.evidence.verdict import ADJUDICATED, Category
@@ -160,6 +161,12 @@ def claim_sentences(table: Table) -> Iterator[str]:
     if not claims.resolved + claims.unresolved:
         return
     said = f"The original scorer claimed {claims.resolved} resolved of {table.total}."
+    if len(table.groups) > 1:
+        counts = Counter((c.row.arm, c.row.mode) for c in table.included if c.row.claimed)
+        each = (
+            f"{group_name(table, *k)} {counts[k]} of {t.total}" for k, t in table.groups.items()
+        )
+        said = f"The original scorer claimed as resolved: {'; '.join(each)}."
     if claims.not_borne_out:
         said += f" Claimed resolved and not borne out: {some(claims.not_borne_out)}."
     elif claims.resolved:

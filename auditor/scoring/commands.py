@@ -71,12 +71,13 @@ def commands_of(task: Task) -> Commands:
 
 
 def _without_our_job(script: str, test_patch: str) -> str:
-    def ours(line: str) -> bool:
-        removed = line.split()[2:] if line.startswith("rm -f ") else []
+    def ours(command: str) -> bool:
+        removed = command.split()[2:] if command.startswith("rm -f ") else []
         makes_room = bool(removed) and all(f"b/{path}" in test_patch for path in removed)
-        return makes_room or _OUR_JOB.match(line.rstrip()) is not None
+        return makes_room or _OUR_JOB.match(command.rstrip()) is not None
 
-    return "\n".join(line for line in script.split("\n") if not ours(line)).strip()
+    kept = (line for line in script.split("\n") if not all(map(ours, line.split(" && "))))
+    return "\n".join(kept).strip()
 
 
 def _bash(opening: str, body: str, path: str) -> str:

@@ -1,5 +1,6 @@
 """Talks to the Docker daemon, and opens a shell in a fresh container."""
 
+import socket
 import struct
 import threading
 import time
@@ -8,7 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import docker
-from docker.errors import APIError, DockerException
+from docker.errors import APIError, DockerException, NotFound
 
 from auditor.errors import UnavailableError
 from auditor.scoring.sandbox import PhaseError
@@ -92,15 +93,25 @@ def container_shell(
                 ),
             )["Id"]
             streams = dict.fromkeys(("stdin", "stdout", "stderr", "stream"), 1)
-            attached = api.attach_socket(container, params=streams)
+            attached = _Attachment(api, api.attach_socket(container, params=streams))
             api.start(container)
-        yield container, Shell(_Attachment(api, attached), cancelled)
+        yield container, Shell(attached, cancelled)
     finally:
-        if container is not None:
-            with suppress(DockerException, OSError):
-                api.remove_container(container, v=True, force=True)
+        # Hang up first: the daemon cannot remove a container while its output waits to be read.
         if attached is not None:
             attached.close()
+        if container is not None:
+            _remove(api, container)
+
+
+def _remove(api: Any, container: str) -> None:
+    with suppress(DockerException, OSError):
+        try:
+            api.remove_container(container, v=True, force=True)
+        except NotFound:
+            pass
+        except APIError:  # It ended when its stdin closed, and is being removed.
+            api.wait(container, timeout=60, condition="removed")
 
 
 class _Attachment:
@@ -108,8 +119,15 @@ class _Attachment:
 
     def __init__(self, api: Any, attached: Any) -> None:
         self._api = api
+        self._attached = attached
         self._socket = getattr(attached, "_sock", attached)
         self._buffer = bytearray()
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        self._attached.close()
+        self._socket.close()
 
     def send(self, data: bytes) -> None:
         self._socket.settimeout(_API_SECONDS)

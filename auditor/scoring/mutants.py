@@ -161,7 +161,7 @@ def _force_other(target: str, path: str, lines: list[str]) -> list[str]:
 def _changed_lines(patch: str) -> Iterator[str]:
     try:
         files = PatchSet(patch)
-    except UnidiffParseError:
+    except (UnidiffParseError, ValueError):
         return
     for file in files:
         if not _CODE_FILE.search(file.path) or file.is_removed_file:

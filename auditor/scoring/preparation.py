@@ -112,7 +112,10 @@ class Preparation:
 
     def _reset_tests(self) -> None:
         tree = self._tree
-        self._note_changed(self.suite.among(self._touched))
+        touched = set(self._touched)
+        if touched & self.suite.official and (revealed := self._with_tests()):
+            touched &= set(tree.changed_since(revealed))  # A diff may just repeat the test patch.
+        self._note_changed(self.suite.among(touched))
         tree.take(self._base, self.suite.among(tree.changed_since(self._base)))
         before = tree.hash
         if self._test_patch.strip():

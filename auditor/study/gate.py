@@ -82,7 +82,7 @@ def _of_the_whole(table: Table) -> Iterator[Refusal]:
         remedy = "Run the command that began it again; it records only what is missing."
         yield Refusal("unfinished", "The namespace is unfinished.", remedy)
     if not table.total:
-        yield Refusal("empty", "Every cell is excluded.", "Remove exclusions from audit.toml.")
+        yield Refusal("empty", "Every cell is excluded.", "Audit the run into a new namespace, with fewer exclusions.")
 
 
 def _of_cells(table: Table, allowed: dict[str, int]) -> Iterator[Refusal]:

@@ -93,7 +93,7 @@ class Counting:
             for name in row.unbound
             if name not in self._waived and not (declared and name == "image")
         ]
-        if not self.covers(row.task, row.repository):
+        if CONTROLS not in lacks and not self.covers(row.task, row.repository):
             lacks.append(CONTROLS)
         return Standing(row, row.category, tuple(lacks), attribution)
 

@@ -47,6 +47,18 @@ def upgrade() -> None:
                     f"CREATE TRIGGER {table}_no_{verb} BEFORE {verb} ON {table} "
                     f"BEGIN SELECT RAISE(ABORT, '{REFUSAL}'); END"
                 )
+        # REPLACE deletes rows without firing those. Evidence that is there already is kept.
+        same_key = "(kind, namespace, key) = (NEW.kind, NEW.namespace, NEW.key)"
+        for table, taken, action in (
+            ("entries", f"seq = NEW.seq OR {same_key}", f"ABORT, '{REFUSAL}'"),
+            ("cells", "seq = NEW.seq", f"ABORT, '{REFUSAL}'"),
+            ("blobs", "digest = NEW.digest", "IGNORE"),
+        ):
+            op.execute(
+                f"CREATE TRIGGER {table}_no_replace BEFORE INSERT ON {table} "
+                f"WHEN EXISTS (SELECT 1 FROM {table} WHERE {taken}) "
+                f"BEGIN SELECT RAISE({action}); END"
+            )
         return
     op.execute(
         "CREATE OR REPLACE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS "

@@ -1,6 +1,5 @@
 """Published runs, whose logs and test names hold real paths and URLs with passwords."""
 
-import os
 import re
 
 import pytest
@@ -20,10 +19,10 @@ LARGEST = ("lite-sonnet-3.5", "lite-sonnet-4.5", "verified-sweagent")
 PRIVATE = [re.compile(rb"/home/(?:user|shared|ec2-user)/"), re.compile(rb":\\+(?:Users|kh4ng)")]
 
 
-@pytest.mark.parametrize("run", RUNS)
+@pytest.mark.parametrize(
+    "run", [pytest.param(run, marks=[pytest.mark.slow] * (run in LARGEST)) for run in RUNS]
+)
 def test_a_labelled_run_verifies_after_redaction(home, run):
-    if run in LARGEST and not os.environ.get("AUDITOR_TEST_SLOW"):
-        pytest.skip("the three largest runs take a minute; set AUDITOR_TEST_SLOW=1")
     tasks = shared(f"corpus/tasks/{RUNS[run]}.jsonl.gz")
     (table,) = auditor.audit(unpacked(f"swebench/{run}"), tasks=tasks, namespace=run)
     assert auditor.export(run, "audit.zip").changed_by_redaction == []

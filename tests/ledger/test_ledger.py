@@ -82,7 +82,6 @@ def test_the_database_refuses_every_change(run, ledger):
     assert contents(ledger) == before
 
 
-@pytest.mark.xfail(strict=True, reason="SQLite's REPLACE deletes a row and fires no trigger")
 def test_sqlite_refuses_to_replace_a_row(home):
     auditor.audit(mixed_run(home).folder, ledger="ledger.sqlite")
     before = contents("ledger.sqlite")

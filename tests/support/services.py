@@ -36,6 +36,7 @@ class Postgres:
             shutil.chown(self._folder, self._user)
         self._port = free_port()
         self.url = f"postgresql://auditor@127.0.0.1:{self._port}/postgres"
+        self.socket_url = f"postgresql://auditor@/postgres?host={self._folder}&port={self._port}"
         self._run("initdb", "--auth=trust", "--username=auditor", "--no-sync", "--encoding=UTF8")
         self.start()
 
@@ -62,9 +63,9 @@ class Postgres:
         )
 
 
-def new_database(server, name):
+def new_database(server, name, options=""):
     import psycopg
 
     with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f'CREATE DATABASE "{name}"')
+        connection.execute(f'CREATE DATABASE "{name}" {options}')
     return f"{server.rpartition('/')[0]}/{name}"
