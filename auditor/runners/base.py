@@ -16,6 +16,10 @@ def _any_name(listed: str) -> bool:
     return bool(listed.strip())
 
 
+def _as_it_is(listed: str) -> str:
+    return listed
+
+
 def _by_prefix(scope: str, listed: str) -> bool:
     return listed.startswith(scope)
 
@@ -31,6 +35,8 @@ class Runner:
     """False for debris in a list, such as `[100%]`."""
     covers: Callable[[str, str], bool] = _by_prefix
     """Whether a breakage's scope holds a listed name."""
+    tidied: Callable[[str], str] = _as_it_is
+    """A listed name without what differs from run to run, such as a duration."""
 
 
 def mentions(stream: Stream, *phrases: str) -> bool:
@@ -39,8 +45,12 @@ def mentions(stream: Stream, *phrases: str) -> bool:
     return any(phrase in text for phrase in phrases)
 
 
+def any_mentions(streams: Sequence[Stream], *phrases: str) -> bool:
+    return any(mentions(stream, *phrases) for stream in streams)
+
+
 def combine(reports: Sequence[Report]) -> Report | None:
-    """One report for several runs of one runner. It has a summary only if each of them has."""
+    """One report for several runs. It has a summary only if each of them has."""
     if len(reports) < 2:
         return reports[0] if reports else None
     totals: Counter[Status] = Counter()

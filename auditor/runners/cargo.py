@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
-from auditor.runners.base import Runner
+from auditor.runners.base import Runner, any_mentions
 from auditor.runners.collector import SEPARATOR, UNNAMED, Collector, has_a_letter, name_parts
-from auditor.runners.sniff import worth_reading
 
 _STATUSES = {"ok": Status.PASSED, "FAILED": Status.FAILED, "ignored": Status.SKIPPED}
 _MODES = (" - should panic", " - compile fail", " - compile")
@@ -145,7 +144,7 @@ def _read(found: Collector, stream: Stream) -> None:
 
 
 def _parse(streams: Sequence[Stream]) -> Report | None:
-    if not worth_reading(streams, "test result: ", "running ", *_BUILD_ERRORS):
+    if not any_mentions(streams, "test result: ", "running ", *_BUILD_ERRORS):
         return None
     if not any(_is_own(line) for stream in streams for line in stream.lines):
         return None

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Stream, wellformed
-from auditor.runners.base import Runner
+from auditor.runners.base import Runner, any_mentions
 from auditor.runners.collector import Collector, plain_name
 from auditor.runners.documents import (
     Document,
@@ -19,7 +19,6 @@ from auditor.runners.documents import (
     strings_at,
 )
 from auditor.runners.junit_names import could_name_a_test
-from auditor.runners.sniff import any_mentions
 
 _SIGNATURE = re.compile(r'"reportFormat"\s*+:\s*+"CTRF"|"tool"\s*+:\s*+\{')
 # `other` is left out, so that it is an ERROR: a guard that is merely skipped does no harm.

@@ -11,10 +11,9 @@ from dataclasses import dataclass, field
 
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
-from auditor.runners.base import Runner
+from auditor.runners.base import Runner, any_mentions
 from auditor.runners.collector import SEPARATOR, UNNAMED, Collector, has_a_letter, name_parts
 from auditor.runners.documents import JsonObject, string_at
-from auditor.runners.sniff import worth_reading
 
 _STATUSES = {"PASS": Status.PASSED, "FAIL": Status.FAILED, "SKIP": Status.SKIPPED}
 _KINDS = ("Test", "Example", "Fuzz", "Benchmark")
@@ -177,7 +176,7 @@ def _parse(streams: Sequence[Stream]) -> Report | None:
         " failed]",
         "[no test files]",
     )
-    if not worth_reading(streams, *words):
+    if not any_mentions(streams, *words):
         return None
     found = Collector("go")
     for stream in streams:

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners import junit_names
-from auditor.runners.base import Runner
+from auditor.runners.base import Runner, any_mentions
 from auditor.runners.collector import SEPARATOR, Collector, has_a_letter
-from auditor.runners.sniff import worth_reading
 
 # The JVM writes these to stderr at any moment, even in the middle of Gradle's line.
 _BANNER = re.compile(r"OpenJDK \d\d-Bit |Java HotSpot\(TM\) |WARNING: |Picked up \w++: |SLF4J\W")
@@ -77,7 +76,7 @@ def _read(found: Collector, stream: Stream) -> tuple[bool, bool]:
 
 
 def _parse(streams: Sequence[Stream]) -> Report | None:
-    if not worth_reading(streams, "> Task :", "BUILD SUCCESSFUL in ", "BUILD FAILED in "):
+    if not any_mentions(streams, "> Task :", "BUILD SUCCESSFUL in ", "BUILD FAILED in "):
         return None
     found = Collector("gradle")
     states = [_read(found, stream) for stream in streams]

@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners import javascript, jest_json
-from auditor.runners.base import Runner
+from auditor.runners.base import Runner, any_mentions
 from auditor.runners.collector import SEPARATOR, Collector, name_parts
-from auditor.runners.sniff import worth_reading
 
 _MARKS = {
     "✓": Status.PASSED,
@@ -153,7 +152,7 @@ def _read_restated(found: Collector, streams: Sequence[Stream]) -> None:
 
 
 def _parse(streams: Sequence[Stream]) -> Report | None:
-    if not worth_reading(streams, "PASS ", "FAIL ", "Test Suites:", jest_json.SIGNATURE):
+    if not any_mentions(streams, "PASS ", "FAIL ", "Test Suites:", jest_json.SIGNATURE):
         return None
     found = Collector("jest")
     ended = sum(_read_console(found, stream) for stream in streams)
@@ -182,4 +181,8 @@ def _lossy_names(observation: Observation) -> Iterable[str]:
         yield titles[-1].strip()  # Lists that were made from the tree have stripped lines.
 
 
-RUNNER = Runner("jest", _parse, _lossy_names, covers=javascript.file_covers)
+def _untimed(listed: str) -> str:
+    return _TIMING.sub("", listed)
+
+
+RUNNER = Runner("jest", _parse, _lossy_names, covers=javascript.file_covers, tidied=_untimed)

@@ -12,10 +12,9 @@ from dataclasses import dataclass, field
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners import gradle, junit_names, maven
-from auditor.runners.base import Runner
+from auditor.runners.base import Runner, any_mentions
 from auditor.runners.collector import SEPARATOR, Collector
 from auditor.runners.documents import Text
-from auditor.runners.sniff import any_mentions
 
 _ROOT = r"(?:<\?xml [^<>]*+>\s*+)?(?=<testsuites?[\s>/])"
 _ROOT_HERE = re.compile(r"\s*+" + _ROOT)

@@ -11,9 +11,8 @@ from collections.abc import Sequence
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners import junit_names
-from auditor.runners.base import Runner
+from auditor.runners.base import Runner, any_mentions
 from auditor.runners.collector import SEPARATOR, Collector, has_a_letter
-from auditor.runners.sniff import worth_reading
 
 _LEVEL = re.compile(r"\A(?:\[[\w.-]++\] )?\[(?:INFO|WARNING|WARN|ERROR)\] ")
 _RUNNING = re.compile(r"Running ([\w.$]{1,1000})")
@@ -106,7 +105,7 @@ class _Reader:
 
 
 def _parse(streams: Sequence[Stream]) -> Report | None:
-    if not worth_reading(streams, "T E S T S", "] Failed to execute goal"):
+    if not any_mentions(streams, "T E S T S", "] Failed to execute goal"):
         return None
     reader = _Reader()
     for stream in streams:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners import javascript
-from auditor.runners.base import Runner, mentions
+from auditor.runners.base import Runner, any_mentions, mentions
 from auditor.runners.collector import SEPARATOR, Collector, name_parts
 from auditor.runners.documents import (
     Document,
@@ -18,7 +18,6 @@ from auditor.runners.documents import (
     objects_at,
     string_at,
 )
-from auditor.runners.sniff import worth_reading
 
 _MARKS = {"✔": Status.PASSED, "✓": Status.PASSED, "√": Status.PASSED, "-": Status.SKIPPED}
 _LISTS = {"passes": Status.PASSED, "pending": Status.SKIPPED, "failures": Status.FAILED}
@@ -137,9 +136,20 @@ def _failed_to_load(line: str) -> bool:
     return in_loader or line.lstrip().startswith(_NOT_LOADED)
 
 
+def _with_file(test: JsonObject) -> tuple[str, ...]:
+    """SWE-bench Pro's `FILE | title`. Its scripts put `FILE::` before the titles of suites."""
+    file = string_at(test, "file")
+    if file.startswith("/"):  # The repository is a top-level folder, such as /app.
+        file = file[1:].partition("/")[2]
+    title = string_at(test, "fullTitle").replace(f"{file}::", "")
+    return (f"{file} | {title}",) if file else ()
+
+
 def _read_json(found: Collector, document: Document, root: JsonObject) -> None:
     tests = [
-        Observation(string_at(test, "fullTitle"), status, key, document.cite(test))
+        Observation(
+            string_at(test, "fullTitle"), status, key, document.cite(test), aliases=_with_file(test)
+        )
         for key, status in _LISTS.items()
         for test in objects_at(root, key)
     ]
@@ -151,7 +161,7 @@ def _read_json(found: Collector, document: Document, root: JsonObject) -> None:
 
 
 def _parse(streams: Sequence[Stream]) -> Report | None:
-    if not worth_reading(streams, " passing (", "mocha", '"stats":', *_NOT_LOADED):
+    if not any_mentions(streams, " passing (", "mocha", '"stats":', *_NOT_LOADED):
         return None
     found = Collector("mocha")
     echoed = javascript.mocha_was_run(streams)
@@ -176,7 +186,10 @@ def _lossy_names(observation: Observation) -> Iterable[str]:
 
 
 def _covers(scope: str, listed: str) -> bool:
-    return listed.startswith(scope.partition(SEPARATOR)[0])
+    suite = scope.partition(SEPARATOR)[0]
+    file, bar, title = listed.partition(" | ")
+    in_file = bool(bar) and title.startswith(suite.replace(f"{file}::", ""))
+    return in_file or listed.startswith(suite)
 
 
 RUNNER = Runner("mocha", _parse, _lossy_names, covers=_covers)

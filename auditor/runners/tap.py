@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners import javascript
-from auditor.runners.base import Runner
+from auditor.runners.base import Runner, any_mentions
 from auditor.runners.collector import Collector, plain_name
-from auditor.runners.sniff import worth_reading
 
 _POINT = re.compile(r"(ok|not ok) (\d{1,9})(?: (?:- )?(.*))?")
 _PLAN = re.compile(r"1\.\.(\d{1,9})(?: #.*)?")
@@ -76,7 +75,7 @@ def _runs(found: Collector, stream: Stream) -> Iterable[_Run]:
 
 
 def _parse(streams: Sequence[Stream]) -> Report | None:
-    if not worth_reading(streams, "ok 1", "TAP version "):
+    if not any_mentions(streams, "ok 1", "TAP version "):
         return None
     lines = (line for stream in streams for line in stream.lines)
     declared = any(line.startswith("TAP version ") or _PLAN.fullmatch(line) for line in lines)

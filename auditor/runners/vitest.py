@@ -7,9 +7,8 @@ from collections.abc import Iterable, Sequence
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners import javascript
-from auditor.runners.base import Runner
+from auditor.runners.base import Runner, any_mentions
 from auditor.runners.collector import Collector, plain_name
-from auditor.runners.sniff import worth_reading
 
 _MARKS = {
     "✓": Status.PASSED,
@@ -124,7 +123,7 @@ def _under_hooks(test: Observation, broken: dict[str, Cite]) -> Observation:
 
 
 def _parse(streams: Sequence[Stream]) -> Report | None:
-    if not worth_reading(streams, "RUN  v", "DEV  v", " Test Files ", "⎯ Startup Error"):
+    if not any_mentions(streams, "RUN  v", "DEV  v", " Test Files ", "⎯ Startup Error"):
         return None
     reader = _Reader()
     for stream in streams:

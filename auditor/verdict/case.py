@@ -11,8 +11,10 @@ from auditor.evidence.text import Cite
 from auditor.evidence.verdict import NOT_OBSERVED, Category, Suite
 from auditor.runners import read_output
 from auditor.runners.pytest_nested import nested_results
+from auditor.runners.several import parts_of
 from auditor.verdict.integrity import inspect_patch
 from auditor.verdict.matching import match
+from auditor.verdict.namesakes import without_namesakes
 
 BAD = (Status.FAILED, Status.ERROR)
 _NO_REPORT = Report(runner="")
@@ -30,7 +32,8 @@ class Case:
         self.record = record
         self.task = task
         self.report = record.statuses or read_output(record.output) or _NO_REPORT
-        self.matching = match((*(task.targets or ()), *(task.guards or ())), self.report)
+        matching = match((*(task.targets or ()), *(task.guards or ())), self.report)
+        self.matching = without_namesakes(matching, self.report, task.test_patch)
 
         debris = frozenset(self.matching.debris)
         self.observed = dict(self.matching.observed)
@@ -52,7 +55,7 @@ class Case:
         Such a guard's file is a test's own scratch file, so nothing else may know that file.
         """
         missing = set(self.unobserved(self.guards)) - self.matching.broken.keys()
-        if not missing or self.report.runner != "pytest":
+        if not missing or all(part.runner != "pytest" for part in parts_of(self.report)):
             return {}
         names = (*self.targets, *(seen.name for seen in self.report.observations))
         real = {name.partition("::")[0] for name in names}

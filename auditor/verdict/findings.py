@@ -7,6 +7,7 @@ from auditor.evidence.report import Status
 from auditor.evidence.verdict import Category
 from auditor.verdict import integrity
 from auditor.verdict.case import Case, Decision
+from auditor.verdict.namesakes import unbuilt_packages
 
 DATASET_DIFFERS = "dataset_revision_differs"
 DECLARED_STATUSES = "declared_statuses"
@@ -30,6 +31,7 @@ FINDING_CODES = (
     "nested_guard",
     "no_patch_run",
     "not_a_test_name",
+    "package_not_built",
     "patch_not_kept",
     "patch_partly_applied",
     "patch_repaired",
@@ -50,6 +52,9 @@ def _about_the_run(case: Case, decision: Decision) -> Iterator[Finding]:
     record, task = case.record, case.task
     if decision.category is Category.SUITE_PASS and (fault := case.fault(Phase.SETUP)):
         yield Finding("setup_step_failed", f"{fault.detail} The suite passed anyway.", fault.cites)
+    if decision.category is Category.SUITE_PASS and (unbuilt := unbuilt_packages(case.report)):
+        detail = f"{unbuilt[0].scope} did not build. It may hold a namesake of a listed test."
+        yield Finding("package_not_built", detail, tuple(one.cite for one in unbuilt[:5]))
     if case.matching.debris:
         names = ", ".join(f'"{name}"' for name in case.matching.debris[:5])
         yield Finding("not_a_test_name", f"The task lists {names}, which cannot name a test.")

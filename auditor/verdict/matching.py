@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from auditor.evidence.report import Breakage, Observation, Report, Status
 from auditor.runners import RUNNERS
 from auditor.runners.base import Runner
+from auditor.runners.several import parts_of
 
 # A skip comes last: a name takes the worst status of the tests that ran.
 _RANK = {Status.FAILED: 0, Status.ERROR: 1, Status.PASSED: 2, Status.SKIPPED: 3}
@@ -29,6 +30,26 @@ class Matching:
 
 
 def match(listed: Iterable[str], report: Report) -> Matching:
+    """A name that several runners of one log know takes the worst status that they give it."""
+    names = list(listed)
+    each = [_match_one_runner(names, part) for part in parts_of(report)]
+    if len(each) == 1:
+        return each[0]
+    observed: dict[str, Observation] = {}
+    for one in each:
+        for name, seen in one.observed.items():
+            observed[name] = min(observed.get(name, seen), seen, key=_rank)
+    debris = set.intersection(*(set(one.debris) for one in each))
+    return Matching(
+        observed,
+        {name: why for one in each for name, why in one.broken.items() if name not in observed},
+        tuple(name for name in each[0].debris if name in debris),
+        tuple(seen for one in each for seen in one.unlisted),
+        tuple(pair for one in each for pair in one.conflicts),
+    )
+
+
+def _match_one_runner(listed: Iterable[str], report: Report) -> Matching:
     """A name is tried as a full name, then as an alias, and last as a lossy parser's name."""
     runner = RUNNERS.get(report.runner) or Runner(report.runner, lambda streams: None)
     final, conflicts = _final_statuses(report)
@@ -41,10 +62,19 @@ def match(listed: Iterable[str], report: Report) -> Matching:
             claimed.add(name)
         else:
             missing.append(name)
-    for names_of in (_aliases, runner.lossy_names):
-        for name, tests in _known_as(missing, report, names_of).items():
-            observed[name] = min((final[test] for test in tests), key=_rank)
-            claimed.update(tests)
+    for names_of, spell in (
+        (_aliases, str),
+        (runner.lossy_names, str),
+        (runner.lossy_names, runner.tidied),
+    ):
+        spelled = {name: spell(name) for name in missing}
+        if spell is not str:
+            spelled = {name: tidy for name, tidy in spelled.items() if tidy != name}
+        known = _known_as(spelled.values(), report, names_of)
+        for name, spelling in spelled.items():
+            if tests := known.get(spelling):
+                observed[name] = min((final[test] for test in tests), key=_rank)
+                claimed.update(tests)
         missing = [name for name in missing if name not in observed]
     debris = dict.fromkeys(name for name in missing if not runner.could_name_a_test(name))
     breakages = {breakage.scope: breakage for breakage in report.breakages}.values()
@@ -86,7 +116,7 @@ def _final_statuses(
 
 
 def _known_as(
-    names: list[str], report: Report, names_of: Callable[[Observation], Iterable[str]]
+    names: Iterable[str], report: Report, names_of: Callable[[Observation], Iterable[str]]
 ) -> dict[str, list[str]]:
     """For each of these names, the full names of the tests that go by it."""
     wanted = set(names)

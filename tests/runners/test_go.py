@@ -1,6 +1,8 @@
 import pytest
 
+from tests.support.diffs import diff_of
 from tests.support.other_runners import assert_gives, capture, is_sound, matched, read
+from tests.support.runs import finding_codes, script_output, verdict_of
 
 PASSING = "=== RUN   TestA\n--- PASS: TestA (0.00s)\nPASS\nok  \tshop\t0.1s\n"
 FAILING = "=== RUN   TestA\n--- FAIL: TestA (0.00s)\nFAIL\nFAIL\tshop\t0.1s\n"
@@ -68,3 +70,21 @@ def test_a_package_line_that_disagrees_with_its_tests_is_a_contradiction(log):
 def test_a_test_binary_run_by_itself_ends_with_its_last_word():
     assert_gives(read(PASSING.partition("ok  ")[0]), {"TestA": "PASSED"})
     assert not is_sound(read(PASSING.partition("PASS\n")[0]))
+
+
+@pytest.mark.parametrize(
+    ("unbuilt", "defined_in", "category"),
+    [
+        ("shop/tax", "tax/a_test.go", "setup_error"),
+        ("shop", "a_test.go", "setup_error"),
+        ("shop/tax", "cart/a_test.go", "suite_pass"),
+        ("shop/old/cart", "cart/a_test.go", "suite_pass"),
+        ("shop/tax", "README.md", "suite_pass"),
+    ],
+)
+def test_a_namesake_does_not_pass_for_a_test_that_was_not_built(unbuilt, defined_in, category):
+    log = PASSING.replace("shop", "shop/cart") + f"FAIL\t{unbuilt} [build failed]\n"
+    test_patch = diff_of({}, {defined_in: "func TestA(t *testing.T) {}\n"})
+    verdict = verdict_of(script_output(log), targets=["TestA"], guards=(), test_patch=test_patch)
+    assert verdict.category == category
+    assert ("package_not_built" in finding_codes(verdict)) == (category == "suite_pass")

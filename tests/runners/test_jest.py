@@ -80,3 +80,16 @@ def test_lines_made_with_jq_count_only_if_they_add_up():
 def test_console_and_json_of_one_run_are_counted_once():
     report = read(capture("jest-json.txt"), capture("jest-default.txt"))
     assert report.totals == {"PASSED": 6, "FAILED": 2, "SKIPPED": 2}
+
+
+@pytest.mark.parametrize(
+    "printed", ["waits (5 ms) (7 ms)", "waits (5 ms)", "waits (9 ms)", "waits"]
+)
+def test_a_listed_name_may_hold_a_timing(printed):
+    assert_gives(read(run(f"  ✓ {printed}")), {"waits (5 ms)": "PASSED"})
+
+
+def test_titles_that_differ_in_what_looks_like_a_timing_stay_apart():
+    tree = "  ✓ waits (5 ms)\n  ✕ waits (9 ms)\n\n  ● waits (9 ms)\n"
+    assert_gives(read(run(tree, "1 failed, 1 passed, 2 total", "FAIL")), {"waits (9 ms)": "FAILED"})
+    assert_gives(read(run("  ✓ waits (9 ms) (1 ms)")), {"waits (5 ms)": "missing"})

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.other_runners import assert_gives, capture, read
@@ -54,3 +56,22 @@ def test_tap_with_its_plan_first_ends_at_its_last_test():
     assert_gives(read(log), {"Maths > adds": "PASSED", "later": "SKIPPED"})
     assert read(log.partition("not ok")[0]).summary is None
     assert read(log + "Bail out! no database\n").crash
+
+
+def test_swebench_pro_names_a_test_by_its_file_and_title():
+    def entry(title):
+        return {"fullTitle": f"test/db.js::{title}", "file": "/app/test/db.js"}
+
+    log = {
+        "stats": {"suites": 2, "passes": 1, "failures": 1},
+        "passes": [entry("db test/db/keys.js::keys sorts")],
+        "failures": [entry('cache "before all" hook')],
+    }
+    assert_gives(
+        read(json.dumps(log, indent=2)),
+        {
+            "test/db.js | db test/db/keys.js::keys sorts": "PASSED",
+            "test/other.js | db test/db/keys.js::keys sorts": "missing",
+            "test/db.js | cache expires": "broken",
+        },
+    )

@@ -47,11 +47,12 @@ def test_published_logs_agree_with_their_harness():
         "vitest": 9,
         "mocha": 9,
         "gradle": 9,
-        None: 22,
+        "ctest": 18,
+        None: 4,
     }
     known = [trial for trial in everything if trial["runner"]]
     assert Counter((trial["sound"], trial["crashed"]) for trial in known) == {
-        (True, False): 113,
+        (True, False): 131,
         (False, True): 18,
     }
     differing = [trial for trial in known if trial["targets"]["PASSED"] != trial["hit"]]
@@ -60,11 +61,11 @@ def test_published_logs_agree_with_their_harness():
     # Under gold every listed test passes, so it should in each trial that the harness passed.
     passed = [trial for trial in known if trial["claimed"]]
     listed = sum((trial["targets"] + trial["guards"] for trial in passed), Counter())
-    assert (len(passed), listed) == (64, {"PASSED": 65_636, "broken": 120, "debris": 49})
+    assert (len(passed), listed) == (73, {"PASSED": 65_825, "broken": 120, "debris": 49})
 
     failed = [trial for trial in known if not trial["claimed"]]
     clean = [t for t in failed if set(t["targets"] + t["guards"]) <= {"PASSED", "debris"}]
-    assert (len(failed), [trial["runner"] for trial in clean]) == (67, ["go", "mocha", "mocha"])
+    assert (len(failed), [trial["runner"] for trial in clean]) == (76, ["go", "mocha", "mocha"])
 
 
 def go_log(names):

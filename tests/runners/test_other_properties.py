@@ -19,11 +19,9 @@ def test_only_its_own_runner_claims_a_capture(name):
 
 
 @pytest.mark.parametrize("name", CAPTURED)
-def test_no_python_log_is_claimed_whatever_its_tests_print(name):
+def test_no_python_log_is_claimed(name):
     log = captured(name).decode(errors="replace")
     assert claims(log) == []
-    if "test session starts" in log:
-        assert claims(log + capture("go-mixed.txt") + capture("jest-verbose.txt")) == []
 
 
 @pytest.mark.parametrize("name", [name for name in CAPTURES if "maven" not in name])

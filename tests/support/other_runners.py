@@ -2,35 +2,13 @@
 
 from pathlib import Path
 
-import pytest
-
 from auditor.evidence.text import Stream
-from auditor.runners import (
-    RUNNERS,
-    cargo,
-    ctrf,
-    go,
-    gradle,
-    jest,
-    junit,
-    maven,
-    mocha,
-    read_output,
-    tap,
-    vitest,
-)
+from auditor.runners import RUNNERS, read_output
 from auditor.verdict.matching import match
 
 FOLDER = Path(__file__).resolve().parents[1] / "runners" / "other"
 CAPTURES = sorted(path.name for path in FOLDER.iterdir() if path.name != "cargo-stderr.txt")
-OTHERS = [m.RUNNER for m in (go, cargo, jest, vitest, mocha, tap, junit, ctrf, gradle, maven)]
-
-
-def registered(action, *arguments):
-    with pytest.MonkeyPatch.context() as patch:
-        for runner in OTHERS:
-            patch.setitem(RUNNERS, runner.name, runner)
-        return action(*arguments)
+OTHERS = [one for name, one in RUNNERS.items() if name not in ("pytest", "unittest", "sympy")]
 
 
 def capture(name):
@@ -43,11 +21,11 @@ def streams(*outputs):
 
 
 def read(*outputs):
-    return registered(read_output, streams(*outputs))
+    return read_output(streams(*outputs))
 
 
 def matched(names, report):
-    return registered(match, names, report)
+    return match(names, report)
 
 
 def outcomes(report, names):
