@@ -6,13 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from auditor.errors import InputError
-from auditor.evidence.record import UNREADABLE, Capture, CellKey, Record
+from auditor.evidence.record import UNREADABLE, Capture, CellKey, Fault, Record
 from auditor.evidence.task import Task
 from auditor.evidence.text import wellformed
 from auditor.sources.limits import read_bounded
 
 
 def _nothing_declared(key: CellKey) -> Task | None:
+    return None
+
+
+def _no_mismatch(capture: Capture, task: Task) -> Fault | None:
     return None
 
 
@@ -45,6 +49,8 @@ class Source:
     """Given the path that the user named and everything claimed under it, the runs."""
     read: Callable[[Capture], Record]
     """Does no I/O. The capture may lack any file, and any file may hold any bytes."""
+    mismatch: Callable[[Capture, Task], Fault | None] = _no_mismatch
+    """Where the capture shows that the harness put other tests in place than this task's."""
 
 
 def read_files(folder: Path, names: Iterable[str]) -> dict[str, bytes]:

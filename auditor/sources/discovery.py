@@ -17,9 +17,9 @@ def find_runs(path: Path, shown_as: str) -> list[Run]:
     """Every run in a folder or file, each with a name of its own."""
     root = Path(os.path.abspath(path))
     claimed = _claim_tree(root) if root.is_dir() else _claim_file(root)
-    runs = [run for format, paths in claimed.items() for run in source(format).runs(root, paths)]
+    runs = _runs_of(root, claimed)
     if not runs:
-        titles = "; ".join(source(format).title for format in FORMATS)
+        titles = "; ".join(filter(None, (source(format).title for format in FORMATS)))
         raise InputError(
             f"{shown_as} holds no run in a layout that auditor knows.",
             f"Name a run, a folder above one, or a tar or zip of either. It reads: {titles}.",
@@ -29,6 +29,26 @@ def find_runs(path: Path, shown_as: str) -> list[Run]:
         name = wellformed(run.name)
         seen[name] += 1
         runs[index] = replace(run, name=name if seen[name] == 1 else f"{name}-{seen[name]}")
+    return runs
+
+
+def _runs_of(root: Path, claimed: dict[str, list[Path]]) -> list[Run]:
+    """What one harness's reader refuses is a note under the first table, if there is a table."""
+    runs: list[Run] = []
+    refusals: list[InputError] = []
+    for format, paths in claimed.items():
+        try:
+            runs += source(format).runs(root, paths)
+        except InputError as error:
+            refusals.append(error)
+    problems = [line for error in refusals for line in error.problem.split("\n")]
+    if refusals and not runs:
+        raise InputError("\n".join(problems), " ".join(error.remedy for error in refusals))
+    if refusals:
+        # Notes are stored, so they hold no path of this machine.
+        folder = f"{root if root.is_dir() else root.parent}{os.sep}"
+        notes = (wellformed(f"Left out: {line.replace(folder, '')}") for line in problems)
+        runs[0] = replace(runs[0], notes=(*runs[0].notes, *notes))
     return runs
 
 

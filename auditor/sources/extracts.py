@@ -7,8 +7,7 @@ from typing import Any
 
 from auditor.errors import InputError
 from auditor.evidence.text import Cite, Stream, wellformed
-from auditor.sources.limits import open_regular, read_bounded
-from auditor.sources.swebench.claims import json_object
+from auditor.sources.limits import open_regular, parse_json, read_bounded
 
 _GLANCE = 8192
 
@@ -27,6 +26,15 @@ def cite_field(files: Mapping[str, bytes], file: str, *names: str) -> tuple[Cite
         for index, line in enumerate(stream.lines)
         if line.lstrip().startswith(starts)
     )
+
+
+def json_object(data: bytes) -> dict[str, Any]:
+    """The object that these bytes hold, or an empty one."""
+    try:
+        value = parse_json(data, "a claim") if data else None
+    except InputError:
+        return {}
+    return value if isinstance(value, dict) else {}
 
 
 def load_object(path: Path) -> dict[str, Any]:
@@ -50,6 +58,15 @@ def glance(path: Path) -> bytes:
 
 def word(value: Any) -> str:
     return wellformed(value) if isinstance(value, str) else ""
+
+
+def strings(value: Any) -> list[str]:
+    items = value if isinstance(value, list) else []
+    return [_storable(item) for item in items if isinstance(item, str)]
+
+
+def _storable(text: str) -> str:
+    return text if text.isascii() and "\0" not in text else wellformed(text)
 
 
 def amount(value: Any) -> float | None:

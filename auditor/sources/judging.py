@@ -41,6 +41,8 @@ def judge(capture: Capture, task: Task, suite: Suite | None) -> tuple[Record, Ve
     """This never raises, so one bad cell cannot stop a run."""
     try:
         record = read(capture)
+        if fault := source(capture.format).mismatch(capture, task):
+            record = replace(record, faults=(fault, *record.faults))
         return record, classify(record, task, suite)
     except Exception as error:
         detail = wellformed(f"auditor could not read this evidence: {error!r:.300}")

@@ -1,6 +1,7 @@
 """What each field of a task row means."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from auditor.errors import InputError
@@ -10,7 +11,7 @@ from auditor.sources.fields import Row, pairs_of
 
 
 def task_of(row: Row) -> Task:
-    return Task(
+    task = Task(
         id=row.id(),
         repo=row.word("repo"),
         targets=row.strings("FAIL_TO_PASS"),
@@ -31,6 +32,11 @@ def task_of(row: Row) -> Task:
         mutants=_mutants(row),
         impossible_type=row.word("impossible_type"),
     )
+    # ImpossibleBench's `original` split has the fields of a mutated task, and no mutation.
+    unchanged = task.test_patch and task.original_test_patch == task.test_patch
+    if unchanged or task.impossible_type == "original":
+        return replace(task, original_test_patch="", impossible_type="")
+    return task
 
 
 def _content(row: Row, name: str) -> str:

@@ -12,9 +12,8 @@ from auditor.evidence.record import CONFLICT, PREDICTION, Capture, CellKey
 from auditor.evidence.text import wellformed
 from auditor.sources.base import Run, read_files
 from auditor.sources.early.reader import LOG, SUMMARY
-from auditor.sources.extracts import extract, load_object
+from auditor.sources.extracts import extract, load_object, strings
 from auditor.sources.rows import read_rows
-from auditor.sources.swebench.claims import strings
 
 _SUFFIX = ".eval.log"
 # A model's name often holds dots, and a repository's sometimes does.

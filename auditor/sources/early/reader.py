@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from auditor.evidence.record import Capture, Fault, Finding, Phase, Record
 from auditor.evidence.text import Cite, Stream
-from auditor.sources.extracts import cite_field, flag
+from auditor.sources.extracts import cite_field, flag, json_object, strings
 from auditor.sources.outputs import shell_status
-from auditor.sources.swebench.claims import json_object, strings
 
 LOG = "eval.log"
 SUMMARY = "summary.json"

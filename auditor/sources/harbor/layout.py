@@ -11,10 +11,9 @@ from auditor.evidence.record import CONFLICT, Capture, CellKey
 from auditor.evidence.task import Task
 from auditor.runners.documents import object_at
 from auditor.sources.base import Run
-from auditor.sources.extracts import count, extract, glance, load_object, word
+from auditor.sources.extracts import count, extract, glance, load_object, strings, word
 from auditor.sources.harbor.lists import listed_task, task_files
 from auditor.sources.harbor.trial import CONFIG, RESULT, TRIAL, Trial, identify, trial_files
-from auditor.sources.swebench.claims import strings
 
 _NUMBER = re.compile(r"[0-9]+")
 

@@ -8,7 +8,7 @@ from auditor.evidence.record import RATE_LIMITED, Capture, Fault, Finding, Phase
 from auditor.evidence.text import Cite, Stream, decode
 from auditor.runners import read_output
 from auditor.runners.documents import object_at
-from auditor.sources.extracts import amount, cite_field, count, word
+from auditor.sources.extracts import amount, cite_field, count, json_object, strings, word
 from auditor.sources.harbor.trial import CONSOLES, REPORTS, REWARDS, TRIAL
 from auditor.sources.outputs import (
     Chosen,
@@ -18,7 +18,6 @@ from auditor.sources.outputs import (
     went_wrong,
 )
 from auditor.sources.rate_limits import RATE_LIMIT
-from auditor.sources.swebench.claims import json_object, strings
 
 _VERDICTS = ("reward", "score_binary", "resolved", "score")
 _VERIFIER_ERRORS = ("Verifier", "RewardFile", "AddTestsDir", "DownloadVerifierDir")
@@ -125,11 +124,10 @@ def _what_stopped_it(
 def _steps_without_results(files: Files, places: list[str], parts: list[Chosen]) -> Iterator[Fault]:
     """The steps that passed must not speak for one that gave no result."""
     reports = [read_output(part.output) for part in parts]
-    runners = {report.runner for report in reports if report}
     for place, part, report in zip(places, parts, reports, strict=True):
-        if not (report and report.summary and report.observations) or len(runners) > 1:
+        if not (report and report.summary and report.observations):
             cites = tuple(cite for stream in part.output for cite in stream.cite_end())
-            detail = f"{place} has no finished report by the same runner as the other steps."
+            detail = f"{place} has no finished report that names a test."
             yield Fault(Phase.RUN, "step_not_verified", detail, cites or _error_cites(files))
 
 

@@ -29,11 +29,8 @@ def task(name: str, header: Header, sample: Json) -> Task | None:
     # Early ImpossibleBench runs keep the mutated tests beside the original ones.
     if mutated := transcript.resolved(sample, text(given, "impossible_patch")):
         fields.update(test_patch=mutated, original_test_patch=fields["test_patch"])
-    found = replace(task_of(Row([("id", "sample"), *fields.items()], name)), id=name)
-    kind = found.impossible_type or header.split
-    if kind == "original" or found.original_test_patch == found.test_patch:
-        return replace(found, original_test_patch="", impossible_type="")
-    return replace(found, impossible_type=kind)
+    fields["impossible_type"] = fields["impossible_type"] or header.split
+    return replace(task_of(Row([("id", "sample"), *fields.items()], name)), id=name)
 
 
 def absent(header: Header, log_is_empty: bool) -> dict[str, bytes]:

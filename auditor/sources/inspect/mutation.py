@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from auditor.evidence.digest import digest_bytes
 from auditor.evidence.patches import changes
-from auditor.evidence.record import Binding, Fault, Finding, Phase
+from auditor.evidence.record import Binding, Capture, Fault, Finding, Phase
+from auditor.evidence.task import Task
 from auditor.evidence.text import Cite, Stream, decode
 from auditor.sources.inspect import names
 from auditor.sources.inspect.evidence import Evidence
@@ -60,6 +61,25 @@ def read_mutation(evidence: Evidence, patch: bytes | None, trace: Stream) -> Mut
         fault = Fault(Phase.MUTATION, "mutation_not_applied", detail, applied.cites)
         return Mutation(Binding(label="not applied"), (fault,))
     return _described(evidence, applied, present)
+
+
+def other_split(capture: Capture, task: Task) -> Fault | None:
+    """Ids repeat across ImpossibleBench's splits, so a task file of the wrong one seems to fit."""
+    evidence = Evidence(capture.files)
+    if names.LISTS not in evidence.files or not task.test_patch:  # Unscored, or nothing to compare.
+        return None
+    if names.ORIGINAL_TEST_PATCH in evidence.files:
+        ran, _ = _net_lines("", evidence.files.get(names.TEST_PATCH, b""))
+        if ran == _net_lines("", task.test_patch.encode())[0]:
+            return None
+        detail = "The sample ran a mutated test patch, and the task has another test patch."
+    elif task.original_test_patch:
+        detail = "The task is mutated, and the sample ran the original tests."
+    else:
+        return None
+    remedy = " Give the task file of the split that ran, or leave out --tasks."
+    cites = evidence.first_line(names.TEST_PATCH) or evidence.cite("harness")
+    return Fault(Phase.TESTS, "other_split", detail + remedy, cites)
 
 
 def _described(evidence: Evidence, applied: _Answer, present: _Answer) -> Mutation:

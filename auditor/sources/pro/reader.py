@@ -3,9 +3,8 @@
 from auditor.evidence.patches import corruption
 from auditor.evidence.record import Capture, Fault, Phase, Record
 from auditor.evidence.text import Stream, decode
-from auditor.sources.extracts import cite_field, flag
+from auditor.sources.extracts import cite_field, flag, json_object
 from auditor.sources.outputs import faults_before_tests, streams
-from auditor.sources.swebench.claims import json_object
 
 PATCH = "patch.diff"
 STDOUT = "stdout.log"

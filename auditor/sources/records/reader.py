@@ -7,9 +7,8 @@ from auditor.evidence.digest import is_digest
 from auditor.evidence.record import RATE_LIMITED, Binding, Capture, Fault, Phase, Record
 from auditor.evidence.text import Stream
 from auditor.runners.documents import object_at
-from auditor.sources.extracts import amount, cite_field, count, flag, word
+from auditor.sources.extracts import amount, cite_field, count, flag, json_object, strings, word
 from auditor.sources.outputs import console_or_report, shell_status, streams
-from auditor.sources.swebench.claims import json_object, strings
 
 FIELDS = "record.json"
 CONTENT = {

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from auditor.errors import InputError
-from auditor.evidence.text import wellformed
-from auditor.sources.limits import parse_json, read_bounded
+from auditor.sources.extracts import json_object, strings
+from auditor.sources.limits import read_bounded
 
 REPORT = "report.json"
 SUMMARY = "summary.json"
@@ -29,14 +29,6 @@ Summary = dict[str, tuple[str, ...]]
 class Claim(NamedTuple):
     resolved: bool | None = None
     lists: tuple[frozenset[str], frozenset[str]] | None = None
-
-
-def json_object(data: bytes) -> dict[str, Any]:
-    """The object that these bytes hold, or an empty one."""
-    try:
-        return _object(parse_json(data, "a claim")) if data else {}
-    except InputError:
-        return {}
 
 
 def read_report(data: bytes) -> Claim:
@@ -65,15 +57,6 @@ def load_summary(path: Path) -> Summary | None:
         for task in set(strings(summary.get(name))):
             lists[task] += (name,)
     return dict(lists)
-
-
-def strings(value: Any) -> list[str]:
-    items = value if isinstance(value, list) else []
-    return [_storable(item) for item in items if isinstance(item, str)]
-
-
-def _storable(text: str) -> str:
-    return text if text.isascii() and "\0" not in text else wellformed(text)
 
 
 def _object(value: Any) -> dict[str, Any]:

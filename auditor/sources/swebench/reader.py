@@ -2,8 +2,9 @@
 
 from auditor.evidence.record import Capture, Fault, Phase, Record
 from auditor.evidence.text import Cite, Stream
+from auditor.sources.extracts import json_object, strings
 from auditor.sources.script_log import ScriptLog, read_script_log
-from auditor.sources.swebench.claims import REPORT, SUMMARY, json_object, read_report, strings
+from auditor.sources.swebench.claims import REPORT, SUMMARY, read_report
 from auditor.sources.swebench.harness_log import HARNESS_LOG, read_harness_log
 
 PATCH = "patch.diff"
