@@ -165,6 +165,8 @@ def read_config(path: Path) -> Settings:
         problems = "".join(f"\n  {_complaint(problem)}" for problem in error.errors())
         remedy = "Mend or remove each. `auditor init` writes an example with every setting."
         raise InputError(f"{path} has wrong settings:{problems}", remedy) from error
+    except ValueError as error:  # tomllib lets Python's limit on digits through.
+        raise InputError(f"{path} holds a number that is too long.", "Mend that line.") from error
 
     ledger = file.ledger or Settings.ledger
     if file.ledger and "://" not in ledger:

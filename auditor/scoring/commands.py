@@ -12,8 +12,9 @@ from typing import NamedTuple
 from auditor.evidence.task import Task
 from auditor.scoring.shell import write_file
 
+# As in bash, a here-document that is never closed runs to the end.
 _TEST_PATCH = re.compile(
-    r"^git apply [^\n]*<<-?\s*['\"]?(\w+)['\"]?\n(.*?)^\1$\n?", re.MULTILINE | re.DOTALL
+    r"^git apply [^\n]*<<-?[ \t]*+['\"]?(\w++)['\"]?\n(.*?)(?:^\1$\n?|\Z)", re.MULTILINE | re.DOTALL
 )
 _START, _END = (
     re.compile(rf"^[^\n]*>>>>> {word} Test Output[^\n]*$", re.MULTILINE)

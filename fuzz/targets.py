@@ -1,0 +1,131 @@
+"""What is fuzzed. Each target takes bytes, and may raise InputError and nothing else.
+
+No target reaches the network or a shell: task files are read as rows, and scripts stay text.
+"""
+
+import json
+import tempfile
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from auditor.config import read_config
+from auditor.evidence.patches import changes, corruption
+from auditor.evidence.record import Capture, Record
+from auditor.evidence.task import Task
+from auditor.evidence.text import Stream, decode, wellformed
+from auditor.runners import RUNNERS, read_output
+from auditor.scoring.commands import commands_of
+from auditor.scoring.mutants import mutants_of_gold, mutants_of_tests
+from auditor.sources.archives import opened
+from auditor.sources.discovery import find_runs
+from auditor.sources.predictions import load_predictions
+from auditor.sources.registry import FORMATS, source
+from auditor.sources.rows import read_rows
+from auditor.sources.tasks import TaskSet
+from auditor.verdict.classify import classify
+from auditor.verdict.integrity import inspect_patch
+from auditor.verdict.matching import match
+from fuzz.seeds import NEXT, captures, trees, unpack
+from tests.support.runs import GUARD, PATCH, TARGET
+
+TASK = Task("acme__shop-1", targets=(TARGET,), guards=(GUARD, "TestAdd", "a b"), patch=PATCH)
+SOURCES = {format: source(format) for format in FORMATS}
+
+
+def _streams(data):
+    return tuple(Stream.of(f"log{n}", part) for n, part in enumerate(data.split(NEXT, 1)))
+
+
+def _judge(record, task):
+    verdict = classify(record, task)
+    json.dumps(verdict.to_json(), ensure_ascii=False).encode()  # The ledger must hold it.
+
+
+@contextmanager
+def _written(files):
+    with tempfile.TemporaryDirectory() as folder:
+        for name, data in files.items():
+            path = Path(folder, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+        yield Path(folder)
+
+
+def runner(name, data):
+    streams = _streams(data)
+    if report := RUNNERS[name].parse(streams):
+        match([*TASK.guards, *streams[0].lines[:3]], report)
+
+
+def output(data):
+    streams = _streams(data)
+    report = read_output(streams)
+    names = [item.name for item in report.observations[:4]] if report else []
+    task = Task("t", targets=tuple(names[:1]), guards=(*names[1:], *streams[0].lines[:2]))
+    _judge(Record(output=streams), task)
+    _judge(Record(output=streams, every_test_is_target=True, exit_code=0), Task("t"))
+
+
+def reader(format, data):
+    """Not through `judge`, which turns any exception into a verdict."""
+    files = unpack(data, captures(format))
+    if "phases.json" in files:  # auditor writes this file itself, and trusts it.
+        files["phases.json"] = captures(format)[0]["phases.json"]
+    _judge(SOURCES[format].read(Capture(format, files)), TASK)
+
+
+def layout(format, data):
+    with _written(unpack(data, trees(format))) as folder:
+        for run in find_runs(folder, "run"):
+            "".join((run.name, *run.notes)).encode()
+            for key in run.keys[:5]:
+                task = run.declared(key) or Task(key.task)
+                (key.task + key.arm + key.mode + task.revision).encode()
+                capture = run.load(key)
+                _judge(SOURCES[capture.format].read(capture), task)
+
+
+def tasks(data):
+    with _written({"tasks": data}) as folder:
+        list(TaskSet(read_rows(folder / "tasks"), "tasks", folder).values())
+
+
+def predictions(data):
+    with _written({"predictions": data}) as folder:
+        load_predictions(folder / "predictions")
+
+
+def archive(data):
+    with _written({"run": data}) as folder, opened(folder / "run") as content:
+        assert not any(path.is_symlink() for path in content.rglob("*"))
+
+
+def patch(data):
+    changes(decode(data))
+    corruption(decode(data))
+    inspect_patch(data, "patch.diff", TASK)
+
+
+def config(data):
+    with _written({"audit.toml": data}) as folder:
+        read_config(folder / "audit.toml")
+
+
+def mutants(data):
+    mutants_of_gold(decode(data))
+    names = ["test_shop.py::test_adds", "test_adds (test_shop.Shop)", TARGET]
+    mutants_of_tests(names, {"test_shop.py": data, "tests/test_cart.py": data})
+
+
+def commands(data):
+    commands_of(Task("t", eval_script=wellformed(decode(data)))).run_script("scratch")
+
+
+TARGETS = {
+    "output": output,
+    **{f"reader-{format}": partial(reader, format) for format in FORMATS},
+    **{f"layout-{format}": partial(layout, format) for format in FORMATS if format != "auditor"},
+    **{x.__name__: x for x in (tasks, predictions, archive, patch, config, mutants, commands)},
+    **{f"runner-{name}": partial(runner, name) for name in RUNNERS},
+}

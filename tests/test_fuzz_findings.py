@@ -1,0 +1,23 @@
+"""Inputs that the fuzzer found, each in its smallest form."""
+
+from auditor.evidence.task import Task
+from auditor.scoring.commands import commands_of
+from auditor.scoring.mutants import mutants_of_gold
+
+TOO_MANY_DIGITS = "1" * 5000
+
+
+def test_a_setting_with_more_digits_than_python_converts(cli, home):
+    (home / "audit.toml").write_text(f"policy.max_undecided = {TOO_MANY_DIGITS}")
+    assert "a number that is too long" in cli("namespaces", status=2).stderr
+
+
+def test_a_hunk_count_with_more_digits_than_python_converts():
+    patch = f"--- a/a.py\n+++ b/a.py\n@@ -1,{TOO_MANY_DIGITS} +1 @@\n+return a + b\n"
+    assert mutants_of_gold(patch) == []
+
+
+def test_an_unclosed_here_document_is_read_once_to_the_end():
+    opening = "git apply -v - <<'EOF'\n"
+    commands = commands_of(Task("shop", eval_script=opening * 3))
+    assert (commands.test_patch, commands.run) == (opening * 2, "")
