@@ -224,10 +224,11 @@ def _connect(ray: Any, address: str) -> None:
         if address != "auto":
             _knock(address)
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         raise UnavailableError(
             f"No Ray cluster answers at {address}: {str(error).partition(chr(10))[0]}",
-            "Start one with `ray start --head`, and give the HOST:PORT that it prints.",
+            "Start one with `ray start --head`, and give the HOST:PORT that it prints. If the "
+            "cluster asks for a token, set RAY_AUTH_TOKEN.",
         ) from error
 
 

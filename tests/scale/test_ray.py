@@ -6,6 +6,7 @@ through their socket files.
 """
 
 import os
+import secrets
 import shutil
 import signal
 import subprocess
@@ -69,9 +70,11 @@ def kill(node):
 
 
 @pytest.fixture
-def cluster(home):
+def cluster(home, monkeypatch):
     if not RAY.exists():
         unavailable("Ray is not installed")
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
     (home / "audit.toml").write_text("[limits]\nmemory_mb = 512\n")
     folder = tempfile.mkdtemp(prefix="ray-")  # Its socket paths must be short.
     cluster = Cluster(folder)

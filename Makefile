@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: demo test test-slow lint bench fuzz
+
+demo: $(VENV)/.base
+	$(BIN)/auditor demo
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -n auto --dist loadfile -m 'not slow'
+
+test-slow: $(VENV)/.dev
+	$(BIN)/pytest -n auto -m slow
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.dev .venv-bench/.ready
+	$(BIN)/python bench/audit.py
+	$(BIN)/python bench/score.py
+
+fuzz: $(VENV)/.base
+	$(INSTALL) -e '.[dev,fuzz]'
+	$(BIN)/python fuzz/run.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e .
+	touch $@
+
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e '.[dev,postgres,ray,sign]'
+	touch $@ $(VENV)/.base
+
+.venv-bench/.ready:
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python -m pip install --quiet swebench==5.0.2
+	touch $@
