@@ -61,3 +61,5 @@ class Report:
     """Where the report disagrees with itself, by this runner's rules."""
     start: Cite | None = None
     """The runner's first line, which tells it from a runner that one of its tests started."""
+    runs: int = 1
+    """How many times the runner was started."""

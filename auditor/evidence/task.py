@@ -50,7 +50,7 @@ class Task:
     def __post_init__(self) -> None:
         for name in ("targets", "guards"):
             if (names := getattr(self, name)) is not None:
-                object.__setattr__(self, name, tuple(sorted(set(names))))
+                object.__setattr__(self, name, tuple(dict.fromkeys(sorted(names))))
 
     def to_json(self) -> dict[str, Any]:
         """Unset fields are left out, so a field added later changes no existing revision."""

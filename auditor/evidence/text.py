@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
@@ -22,15 +23,17 @@ def decode(data: bytes) -> str:
     """Decode a whole file at once. This never fails: bytes that make no sense become U+FFFD."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
-    return data.decode("utf-8-sig", "replace")
+    return data.removeprefix(codecs.BOM_UTF8).decode("utf-8", "replace")
 
 
 def wellformed(text: str) -> str:
     """Spell out lone surrogates and NULs, which canonical JSON and PostgreSQL refuse."""
-    return text.encode("utf-8", "backslashreplace").decode().replace("\0", "\\x00")
+    if not text.isascii():
+        text = text.encode("utf-8", "backslashreplace").decode()
+    return text.replace("\0", "\\x00")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Stream:
     """Consecutive lines of one file, without line ends or terminal colours."""
 
@@ -51,12 +54,20 @@ class Stream:
             lines.pop()
         return cls(file, lines)
 
+    @cached_property
+    def text(self) -> str:
+        """The lines as one string, which is far quicker to search."""
+        return "\n".join(self.lines)
+
     def part(self, start: int, stop: int | None = None) -> Self:
         """The lines from index `start` up to `stop`, which keep their numbers."""
         return type(self)(self.file, self.lines[start:stop], self.first + start)
 
     def cite(self, index: int) -> Cite:
-        return Cite(self.file, self.first + index, self.lines[index][:_LONGEST_QUOTE])
+        # Every test gets a cite, and this is twice as quick as calling the class.
+        return tuple.__new__(
+            Cite, (self.file, self.first + index, self.lines[index][:_LONGEST_QUOTE])
+        )
 
     def cite_end(self, count: int = 1) -> tuple[Cite, ...]:
         """The last `count` lines that are not blank."""

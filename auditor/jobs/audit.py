@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, tee
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,7 +20,7 @@ from auditor.jobs.binding import Binder, file_digests
 from auditor.jobs.intake import Intake, with_predictions
 from auditor.jobs.names import checked_choice, checked_name
 from auditor.jobs.planning import Planned, plan_for
-from auditor.jobs.pool import Pool, pool
+from auditor.jobs.pool import Mapper, Pool, pool
 from auditor.ledger.entries import Item, batches
 from auditor.settings import PathLike, Settings, load_settings
 from auditor.sources.archives import opened
@@ -63,13 +64,15 @@ def audit(
     if not Path(path).exists():
         raise InputError(f"{path}: no such file or folder.", "Check the path.")
 
-    with opened(Path(path)) as root:
-        runs = find_runs(root, str(path))
+    def imports(root: Path, working: Pool) -> Iterator[tuple[Intake, Planned]]:
+        found = working.begin(find_runs, root, str(path))
+        if tasks is not None and not Path(tasks).is_file():
+            found = partial(list, found())  # Nothing is downloaded for a path that holds no run.
         task_set = None if tasks is None else load_tasks(str(tasks))
+        runs = found()
         intakes = [Intake(run, task_set, all_tasks, arm, mode) for run in runs]
         if predictions is not None:
             intakes = with_predictions(intakes, Path(predictions))
-        imports = []
         for intake in intakes:
             intake.require_sense()
             name = intake.run.name
@@ -87,8 +90,16 @@ def audit(
                 not_attempted=intake.not_attempted,
                 notes=intake.notes,
             )
-            imports.append((intake, planned))
-        return _record(imports, settings, workers)
+            yield intake, planned
+
+    with opened(Path(path)) as root, pool(workers) as working:
+        names = _record(list(imports(root, working)), settings, working)
+    # The tables come last, when the workers and the lists of cells have given their memory back.
+    from auditor.jobs.look import make_table
+    from auditor.ledger.store import open_ledger
+
+    with open_ledger(settings.ledger) as store:
+        return [make_table(store, settings, name) for name in names]
 
 
 class _Reader(NamedTuple):
@@ -110,8 +121,10 @@ class _Order(NamedTuple):
 
 
 def _record(
-    imports: Sequence[tuple[Intake, Planned]], settings: Settings, workers: int | None
-) -> list[Table]:
+    imports: Sequence[tuple[Intake, Planned]], settings: Settings, working: Pool
+) -> list[str]:
+    from auditor.ledger.store import open_ledger
+
     readers = [
         _Reader(
             intake.run.load,
@@ -121,17 +134,14 @@ def _record(
         )
         for intake, planned in imports
     ]
-    with pool(readers, sum(len(intake.keys) for intake, _ in imports), workers) as working:
-        from auditor.jobs.look import make_table
-        from auditor.ledger.store import open_ledger
-
-        with open_ledger(settings.ledger, create=True) as ledger:
-            jobs = [_Import(n, *both, ledger, working) for n, both in enumerate(imports)]
-            for job in jobs:  # A refusal of any run comes before the first write.
-                job.refuse_other_evidence()
-            for job in jobs:
-                job.record()
-            return [make_table(ledger, settings, job.namespace.name) for job in jobs]
+    mapper = working.sharing(readers, sum(len(intake.keys) for intake, _ in imports))
+    with open_ledger(settings.ledger, create=True) as ledger:
+        jobs = [_Import(n, *both, ledger, mapper) for n, both in enumerate(imports)]
+        for job in jobs:  # A refusal of any run comes before the first write.
+            job.refuse_other_evidence()
+        for job in jobs:
+            job.record()
+    return [job.namespace.name for job in jobs]
 
 
 @dataclass
@@ -140,7 +150,7 @@ class _Import:
     intake: Intake
     planned: Planned
     ledger: Ledger
-    pool: Pool[list[_Reader]]
+    pool: Mapper[list[_Reader]]
 
     @property
     def namespace(self) -> Namespace:
@@ -179,7 +189,7 @@ class _Import:
         while page := dict(islice(keys, 256)):
             held = {cell.key: cell for cell in self.ledger.cells(self.namespace.name, page)}
             for key, stored_as in page.items():
-                task = tasks.encoded(key.task) if tasks and key.task in tasks else None
+                task = tasks.encoded(key.task) if tasks else None
                 prediction = intake.prediction(stored_as) if stored_as else None
                 yield _Order(self.number, stored_as, key, task, prediction), held.get(key)
 

@@ -14,6 +14,7 @@ from auditor.shipped import shipped
 
 _WRITE_LOCK = int.from_bytes(b"auditor")
 _LOCK_WAIT_SECONDS = 600
+_PAGE_SIZE = "PRAGMA page_size = 32768"
 _LOCATIONS = "Give the path of a SQLite file, or postgresql://USER@HOST/DATABASE."
 
 
@@ -68,7 +69,11 @@ class Database:
             raise UnavailableError(problem, "Choose another place with --ledger.") from error
         # The driver must not open transactions itself: `writing` takes the lock before it reads.
         options = {"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None}
-        return sa.create_engine(url, connect_args=options)
+        engine = sa.create_engine(url, connect_args=options)
+        # Compressed logs are a few kilobytes each, and would leave small pages half empty.
+        # This has no effect on a file that exists.
+        sa.event.listen(engine, "connect", lambda driver, _: driver.execute(_PAGE_SIZE))
+        return engine
 
     def _prepare(self, create: bool) -> None:
         with self.reading() as connection:

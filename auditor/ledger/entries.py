@@ -36,7 +36,7 @@ def link(seq: int, kind: str, namespace: str, key: str, time: str, body: str, pr
 
 def pack(data: bytes) -> bytes:
     if not hasattr(_local, "compressor"):
-        _local.compressor = zstandard.ZstdCompressor(level=3)
+        _local.compressor = zstandard.ZstdCompressor(level=1)
     packed: bytes = _local.compressor.compress(data)
     return packed
 

@@ -37,12 +37,13 @@ class Runner:
     """Whether a breakage's scope holds a listed name."""
     tidied: Callable[[str], str] = _as_it_is
     """A listed name without what differs from run to run, such as a duration."""
+    hallmark: str | None = None
+    """Text that its output nearly always has. It only decides which runner is tried first."""
 
 
 def mentions(stream: Stream, *phrases: str) -> bool:
     """A quick test, before any line is parsed, of whether a stream could be a runner's."""
-    text = "\n".join(stream.lines)
-    return any(phrase in text for phrase in phrases)
+    return any(map(stream.text.__contains__, phrases))
 
 
 def any_mentions(streams: Sequence[Stream], *phrases: str) -> bool:
@@ -66,6 +67,7 @@ def combine(reports: Sequence[Report]) -> Report | None:
         crash=next((report.crash for report in reports if report.crash), None),
         contradictions=tuple(item for report in reports for item in report.contradictions),
         start=reports[0].start,
+        runs=sum(report.runs for report in reports),
     )
 
 

@@ -254,4 +254,6 @@ def covers(scope: str, listed: str) -> bool:
     )
 
 
-RUNNER = Runner("pytest", parse, lossy_names, could_name_a_test, covers)
+RUNNER = Runner(
+    "pytest", parse, lossy_names, could_name_a_test, covers, hallmark="= test session starts ="
+)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from auditor.evidence.report import Report
 from auditor.evidence.text import Cite, Stream
-from auditor.runners.base import Runner, combine
+from auditor.runners.base import Runner, any_mentions, combine
 
 _Place = tuple[float, int]
 """The number of a stream, and a line's index in it."""
@@ -32,6 +32,8 @@ def parts_of(report: Report) -> tuple[Report, ...]:
 
 
 def read_all(runners: Sequence[Runner], streams: Sequence[Stream]) -> Report | None:
+    if sole := _sole(runners, streams):
+        return sole
     parts = _outermost(runners, streams)
     whole = combine(parts)
     if whole is None or len(parts) == 1:
@@ -39,6 +41,28 @@ def read_all(runners: Sequence[Runner], streams: Sequence[Stream]) -> Report | N
     values = {field.name: getattr(whole, field.name) for field in fields(whole)}
     values["runner"] = "+".join(part.runner for part in parts)
     return _Joint(**values, parts=tuple(parts))
+
+
+def _sole(runners: Sequence[Runner], streams: Sequence[Stream]) -> Report | None:
+    """The usual case, quickly: one runner ran once, to its end, and no other ran around it.
+
+    Whatever lies between its first line and its summary is its own, so the other runners need
+    only be shown the rest.
+    """
+    likeliest = next((r for r in runners if r.hallmark and any_mentions(streams, r.hallmark)), None)
+    report = likeliest.parse(streams) if likeliest else None
+    if not (likeliest and report and report.summary and report.runs == 1):
+        return None
+    claim = _claim(likeliest, report, streams)
+    if claim.start[0] != claim.stop[0] or claim.start == _NOWHERE:
+        return None
+    number = int(claim.start[0])
+    own = streams[number]
+    around = Stream(own.file, [*own.lines[: claim.start[1]], "", *own.lines[claim.stop[1] + 1 :]])
+    rest = [*streams[:number], around, *streams[number + 1 :]]
+    if not any(stream.text.strip() for stream in rest):
+        return report
+    return None if any(r.parse(rest) for r in runners if r is not likeliest) else report
 
 
 def _outermost(runners: Sequence[Runner], streams: Sequence[Stream]) -> list[Report]:

@@ -167,4 +167,6 @@ def covers(scope: str, listed: str) -> bool:
     return ":" not in listed or listed.startswith(scope)
 
 
-RUNNER = Runner("sympy", parse, could_name_a_test=could_name_a_test, covers=covers)
+RUNNER = Runner(
+    "sympy", parse, could_name_a_test=could_name_a_test, covers=covers, hallmark=_HEADER
+)

@@ -180,4 +180,4 @@ def covers(scope: str, listed: str) -> bool:
     return not scope or " " in listed or f".{scope}." in f".{listed}."
 
 
-RUNNER = Runner("unittest", parse, lossy_names, covers=covers)
+RUNNER = Runner("unittest", parse, lossy_names, covers=covers, hallmark=f"{'-' * 70}\nRan ")

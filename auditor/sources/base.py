@@ -58,12 +58,12 @@ def read_files(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     problems: list[str] = []
     for name in names:
-        path = folder / name
+        path = f"{folder}{os.sep}{name}"
         try:
             files[name] = read_bounded(path)
         except InputError as error:
             if os.path.lexists(path):
-                problems.append(wellformed(error.problem.replace(str(path), name)))
+                problems.append(wellformed(error.problem.replace(path, name)))
     if problems:
         files[UNREADABLE] = "\n".join(problems).encode()
     return files

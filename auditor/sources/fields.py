@@ -49,7 +49,10 @@ class Row:
 
     def get(self, name: str) -> Any:
         """The value, or None. Files merged from two spellings leave one of them blank."""
-        values = self._values.get(folded(name), ())
+        if (values := self._values.get(folded(name))) is None:
+            return None
+        if len(values) == 1 and type(values[0]) is str:
+            return values[0] or None
         given = [value for value in values if not is_null(value) and value != ""]
         if any(value != given[0] for value in given[1:]):
             raise self.refusal(name, "is given twice, with different values", "Keep one of them.")
@@ -99,7 +102,7 @@ class Row:
         value = self.structure(name)
         if value is None:
             return None
-        if isinstance(value, list | tuple | set) and all(isinstance(item, str) for item in value):
+        if isinstance(value, list | tuple | set) and set(map(type, value)) <= {str}:
             items = tuple(sorted(value) if isinstance(value, set) else value)
             # One check of the whole list spares a call for each of its thousands of names.
             joined = "".join(items)

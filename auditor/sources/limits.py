@@ -58,20 +58,29 @@ def open_regular(path: Path) -> BinaryIO:
             return path.open("rb")
     except OSError as error:
         raise unreadable(path.name, error) from error
+    raise _irregular(path, mode)
+
+
+def _irregular(path: Path, mode: int) -> InputError:
     kind = "a folder" if stat.S_ISDIR(mode) else "a pipe, a socket or a device"
-    raise InputError(f"{path.name or path} is {kind}, not a regular file.", "Give a saved file.")
+    return InputError(f"{path.name or path} is {kind}, not a regular file.", "Give a saved file.")
 
 
-def read_bounded(path: Path) -> bytes:
+def read_bounded(path: Path | str) -> bytes:
     """A whole file. Errors give its base name alone, so that they can be kept as evidence."""
-    with open_regular(path) as file:
-        try:
-            size = os.fstat(file.fileno()).st_size
-            if size > LARGEST_FILE:
-                raise too_large(path.name)
-            return file.read(size)
-        except OSError as error:
-            raise unreadable(path.name, error) from error
+    try:
+        found = os.stat(path)
+        if not stat.S_ISREG(found.st_mode):
+            raise _irregular(Path(path), found.st_mode)
+        if found.st_size > LARGEST_FILE:
+            raise too_large(os.path.basename(path))
+        with open(path, "rb", buffering=0) as file:
+            data = file.read(found.st_size)
+            while len(data) < found.st_size and (more := file.read(found.st_size - len(data))):
+                data += more
+            return data
+    except OSError as error:
+        raise unreadable(os.path.basename(path), error) from error
 
 
 def encoding_of(head: bytes) -> str:

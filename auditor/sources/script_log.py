@@ -55,7 +55,7 @@ def read_script_log(file: str, data: bytes) -> ScriptLog:
     marker = _blank_diffs_up_to_marker(lines)
     log = Stream(file, lines)
 
-    traced = [i for i, line in enumerate(lines[:marker]) if line.startswith("+ ")]
+    traced = [i for i, line in enumerate(lines[:marker]) if line[:2] == "+ "]
     opening = next((i for i in traced if _OPENING.match(lines[i])), 0)
     traced = [i for i in traced if i >= opening]
     start = marker if marker is not None else _command_after_test_patch(lines, traced)
@@ -92,9 +92,8 @@ def _blank_diffs_up_to_marker(lines: list[str]) -> int | None:
 
     Where the marker is both traced and printed, the trace says where it stands among the steps.
     """
-    is_traced = any(line[:1] == "+" and ">>>>>" in line and _START.match(line) for line in lines)
     old = new = 0
-    printed = None
+    printed = is_traced = None
     for index, line in enumerate(lines):
         if old > 0 or new > 0:
             sign = line[:1]
@@ -104,10 +103,12 @@ def _blank_diffs_up_to_marker(lines: list[str]) -> int | None:
                 lines[index] = ""
                 continue
             old = new = 0
-        if line.startswith("@@ -"):
+        if "@@ -" in line:
             if hunk := _HUNK.match(line):
                 old, new = int(hunk[1] or 1), int(hunk[2] or 1)
         elif ">>>>>" in line and (marker := _START.match(line)):
+            if is_traced is None and not marker[1]:
+                is_traced = any(one[:1] == "+" and _START.match(one) for one in lines)
             if marker[1] or not is_traced:
                 return index
             printed = index if printed is None else printed

@@ -42,8 +42,9 @@ class Step(NamedTuple):
 
 def step_faults(steps: Sequence[Step], stdout: Stream | None = None) -> list[Fault]:
     """`stdout` is that of the whole script, where it was stored apart from the steps."""
-    pips = sum(_PIP.match(step.command.text) is not None for step in steps)
-    installed = stdout is not None and _count(stdout, _INSTALLED) >= pips
+    installed = stdout is not None and _count(stdout, _INSTALLED) >= sum(
+        _PIP.match(step.command.text) is not None for step in steps
+    )
     return [*_patch_faults(steps), *_setup_faults(steps, installed)]
 
 
@@ -89,10 +90,14 @@ def _retries(later: Step, earlier: Step) -> bool:
 
 def _setup_faults(steps: Sequence[Step], pip_succeeded: bool) -> Iterator[Fault]:
     for command, output in steps:
-        if command.text.startswith(("+ git ", "+ patch ")):
+        if not output.lines or command.text.startswith(("+ git ", "+ patch ")):
             continue
         # pip says this only when it has succeeded, whatever it prints before or after.
-        if _PIP.match(command.text) and (pip_succeeded or _count(output, _INSTALLED)):
+        if (
+            "pip" in command.text
+            and _PIP.match(command.text)
+            and (pip_succeeded or _count(output, _INSTALLED))
+        ):
             continue
         if errors := _unrecovered(output):
             detail = f"A setup step failed: {command.text[2:100]}."
@@ -106,7 +111,7 @@ def _unrecovered(output: Stream) -> tuple[Cite, ...]:
 
 
 def _count(stream: Stream, prefix: str) -> int:
-    return sum(line.startswith(prefix) for line in stream.lines)
+    return f"\n{stream.text}".count(f"\n{prefix}")
 
 
 def _matching(stream: Stream, pattern: re.Pattern[str]) -> tuple[Cite, ...]:
@@ -114,5 +119,7 @@ def _matching(stream: Stream, pattern: re.Pattern[str]) -> tuple[Cite, ...]:
     return tuple(
         stream.cite(index)
         for index, line in enumerate(lines)
-        if pattern.match(line) and not (index and lines[index - 1].endswith(_QUOTES_THE_PATCH))
+        if line[:2] != "++"
+        and pattern.match(line)
+        and not (index and lines[index - 1].endswith(_QUOTES_THE_PATCH))
     )

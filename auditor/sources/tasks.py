@@ -55,6 +55,8 @@ class TaskSet(Mapping[str, Task]):
             ) from error
 
     def _fill(self, rows: Iterable[Row]) -> None:
+        self._spool.execute("PRAGMA page_size = 32768")  # A row is several kilobytes.
+        self._spool.execute("PRAGMA journal_mode = OFF")
         self._spool.execute(
             "CREATE TABLE task (position INTEGER PRIMARY KEY, id TEXT UNIQUE, revision TEXT,"
             " repository TEXT, image TEXT, place BLOB, encoded BLOB)"
@@ -104,11 +106,14 @@ class TaskSet(Mapping[str, Task]):
         """What a plan needs of a task, without the cost of its patches and lists."""
         return TaskBrief(*self._select("revision, repository, image", task_id))
 
-    def encoded(self, task_id: str) -> bytes:
-        return bytes(self._select("encoded", task_id)[0])
+    def encoded(self, task_id: str) -> bytes | None:
+        try:
+            return bytes(self._select("encoded", task_id)[0])
+        except KeyError:
+            return None
 
     def __getitem__(self, task_id: str) -> Task:
-        return Task.decode(self.encoded(task_id))
+        return Task.decode(self._select("encoded", task_id)[0])
 
     def __contains__(self, task_id: object) -> bool:
         try:

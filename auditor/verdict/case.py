@@ -1,6 +1,7 @@
 """Everything the rules ask about one cell, worked out once."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from auditor.evidence.patches import changes
@@ -91,7 +92,7 @@ class Case:
 
     def status(self, name: str) -> str:
         seen = self.observed.get(name)
-        return seen.status.value if seen else NOT_OBSERVED
+        return str(seen.status) if seen else NOT_OBSERVED
 
     def having(self, status: Status, names: Iterable[str]) -> list[Observation]:
         seen = (self.observed.get(name) for name in names)
@@ -118,7 +119,7 @@ class Case:
             self.report.observations or totals.get(Status.PASSED) or totals.get(Status.FAILED)
         )
 
-    @property
+    @cached_property
     def anything_went_wrong(self) -> bool:
         """Whether the runner reports a failure or an error anywhere, named or not."""
         totals = self.report.totals or {}
@@ -133,7 +134,7 @@ class Case:
         passed = self.having(Status.PASSED, self.targets)
         return bool(passed) and len(passed) == len(self.targets)
 
-    @property
+    @cached_property
     def suite_passed(self) -> bool:
         return (
             self.targets_passed

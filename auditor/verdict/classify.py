@@ -36,6 +36,7 @@ RULES = (
 )
 
 _MOST_CITES = 20
+_USUAL_PASSES = frozenset({"PASSED", "ok"})
 _UNUSUAL_PASSES = ("xfail", "xpass", "expected")
 
 
@@ -57,7 +58,8 @@ def classify(record: Record, task: Task, suite: Suite | None = None) -> Verdict:
         raw={
             name: seen.raw
             for name, seen in case.observed.items()
-            if seen.status is Status.PASSED
+            if seen.raw not in _USUAL_PASSES
+            and seen.status is Status.PASSED
             and any(word in seen.raw.lower() for word in _UNUSUAL_PASSES)
         },
         targets_passed=case.targets_passed if adjudicated else None,

@@ -48,6 +48,7 @@ def claims(folder: Path, names: Sequence[str]) -> list[Path]:
         # macOS leaves a `._` file of attributes beside each file that it archives.
         if name.endswith((".eval", ".json"))
         and not name.startswith("._")
+        and name != "report.json"  # SWE-bench leaves one in each of many thousands of folders.
         and (name.endswith(".eval") or _starts_like_a_log(folder / name))
     ]
 

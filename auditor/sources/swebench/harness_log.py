@@ -32,7 +32,7 @@ _NO_IMAGE = re.compile(
     r"|while pulling image|Image \S+ not found|images/create"
 )
 _GAVE_UP = re.compile(r"Error (?:in evaluating model|building image|creating container)")
-_IMAGE_TAG = re.compile(r"\s((?:[\w.:-]+/){0,3}sweb\.eval\.[\w.-]+:[\w.-]*\w)")
+_IMAGE_TAG = re.compile(r"(?:[\w.:-]{1,100}/){0,3}sweb\.eval\.[\w.-]{1,200}:[\w.-]{0,200}\w")
 _SECONDS = re.compile(r"Test runtime: (\d[\d_]{0,11}\.?\d{0,6}) seconds")
 _APPLIED = ">>>>> Applied Patch"
 _SKIPPED = "Skipping model patch for "
@@ -56,18 +56,22 @@ class HarnessLog(NamedTuple):
 class _Log:
     def __init__(self, data: bytes) -> None:
         self.text = decode(data)
-
-    def entries(self, phrase: str) -> Iterator[int]:
-        """Where the logger's messages begin with this phrase."""
-        at = self.text.find(phrase)
-        while at >= 0:
-            start = self.text.rfind("\n", max(at - _LONGEST_PREFIX, 0), at) + 1
-            if at - start <= _LONGEST_PREFIX and _LOGGER.fullmatch(self.text, start, at):
-                yield at
-            at = self.text.find(phrase, at + len(phrase))
+        self._last: dict[str, int] = {}
 
     def last(self, *phrases: str) -> int:
-        return max((at for phrase in phrases for at in self.entries(phrase)), default=-1)
+        """Where the last of the logger's messages that begin with one of these phrases does."""
+        for phrase in phrases:
+            if phrase not in self._last:
+                self._last[phrase] = self._find(phrase)
+        return max(map(self._last.__getitem__, phrases))
+
+    def _find(self, phrase: str) -> int:
+        at = len(self.text)
+        while (at := self.text.rfind(phrase, 0, at)) >= 0:
+            start = self.text.rfind("\n", max(at - _LONGEST_PREFIX, 0), at) + 1
+            if at - start <= _LONGEST_PREFIX and _LOGGER.fullmatch(self.text, start, at):
+                break
+        return at
 
     def message(self, at: int) -> str:
         end = _NEXT_ENTRY.search(self.text, at)
@@ -93,18 +97,27 @@ def read_harness_log(data: bytes, patch: bytes | None, has_output: bool) -> Harn
     log = _Log(data)
     stamp = re.match(_STAMP, log.text)
     runtime = _SECONDS.match(log.text, max(log.last("Test runtime: "), 0))
-    tag = _IMAGE_TAG.search(log.text[:20_000]) or _IMAGE_TAG.search(log.text[-2_000:])
+    tag = _image_tag(log.text[:20_000]) or _image_tag(log.text[-2_000:])
     faults = (*_patch_faults(log, patch),) or (*_breakdowns(log, has_output),)
     broke_early = any(fault.phase is Phase.WORKSPACE for fault in faults)
     return HarnessLog(
         faults=faults,
         findings=tuple(_findings(log, patch)),
-        image_tag=tag[1] if tag else "",
+        image_tag=tag,
         started=stamp[0].replace(" ", "T") if stamp else None,
         seconds=float(runtime[1].replace("_", "")) if runtime else None,
         patch_skipped=log.last(_SKIPPED) >= 0,
         patch_unwritten=broke_early and log.last(_PATCH_WRITTEN, _APPLIED) < 0,
     )
+
+
+def _image_tag(text: str) -> str:
+    at = text.find("sweb.eval.")
+    while at >= 0:
+        if found := _IMAGE_TAG.match(text, text.rfind(" ", max(at - 300, 0), at) + 1 or at):
+            return found[0]
+        at = text.find("sweb.eval.", at + 1)
+    return ""
 
 
 def _patch_faults(log: _Log, patch: bytes | None) -> Iterator[Fault]:

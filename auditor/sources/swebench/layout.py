@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,7 +47,7 @@ def claims(folder: Path, files: Sequence[str]) -> Iterator[Path]:
     named = _TASK_ID.search(folder.name) and any(name in files for name in _FILES)
     logged = HARNESS_LOG in files or TEST_OUTPUT in files
     # A stray log or report must not hide the cells below it. `org__model-7b` looks like a task.
-    if (named or logged) and not _holds_cells(folder):
+    if (named or logged) and not _holds_cells(folder, files):
         yield folder
     else:
         yield from (folder / name for name in files if _may_be_summary(name))
@@ -101,10 +101,12 @@ def _may_be_summary(name: str) -> bool:
     return name.endswith(".json") and name.count(".") > 1
 
 
-def _subfolders(folder: Path) -> list[Path]:
+def _subfolders(folder: Path, besides: Container[str] = ()) -> list[Path]:
     try:
         with os.scandir(folder) as entries:
-            return [Path(entry) for entry in entries if entry.is_dir()]
+            return [
+                Path(entry) for entry in entries if entry.name not in besides and entry.is_dir()
+            ]
     except OSError:
         return []
 
@@ -113,8 +115,8 @@ def _has(folder: Path, names: Iterable[str]) -> bool:
     return any(os.path.lexists(folder / name) for name in names)
 
 
-def _holds_cells(folder: Path) -> bool:
-    if _TASK_ID.search(folder.name) and _has(folder, [PATCH]):
+def _holds_cells(folder: Path, files: Sequence[str] = ()) -> bool:
+    if _TASK_ID.search(folder.name) and (PATCH in files or _has(folder, [PATCH])):
         return False  # A cell may keep earlier tries in folders of its own.
     return any(
         child.name in _CONTAINERS
@@ -126,9 +128,8 @@ def _holds_cells(folder: Path) -> bool:
 
 def _bare_folders(folder: Path, found: set[str]) -> Iterator[str]:
     """Cells that the harness made a folder for, and wrote no log to."""
-    for child in _subfolders(folder):
-        unclaimed = child.name not in found and not _holds_cells(child)
-        if unclaimed and (_TASK_ID.search(child.name) or _has(child, [PATCH])):
+    for child in _subfolders(folder, besides=found):
+        if not _holds_cells(child) and (_TASK_ID.search(child.name) or _has(child, [PATCH])):
             yield child.name
 
 
