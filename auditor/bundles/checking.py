@@ -194,6 +194,8 @@ def _not_proved(bundle: Bundle, table: Table, scorer: Scorer) -> Iterator[str]:
         yield f"Redacted files, whose originals were not seen: {count}."
     if tasks := [exclusion.task for exclusion in table.exclusions]:
         yield f"Excluded tasks have no evidence, so what they hide is unchecked: {some(tasks)}."
+    if parent := table.header.parent:
+        yield f"It derives from {parent}, which is not here, so what changed from it is unchecked."
     if table.blames:
         yield f"Attributions are taken as recorded, without their baselines: {len(table.blames)}."
     if table.registration:

@@ -78,6 +78,11 @@ class Importer:
         yield Line(PLAN, "", plan.digest, plan.to_json())
         if plan.preregistered:
             yield from (line for line in contents.lines if line.kind in (FREEZE, AMENDMENT))
+        lost = [cell for cell in cells if cell.key.task in withheld - plan.exclusions.keys()]
+        if hidden := [f"{c.key.task} ({c.category})" for c in lost if c.reason != WITHHELD]:
+            # Or a round trip through a bundle would hide what a late exclusion hid.
+            note = f"Imported with no evidence, and first recorded as: {', '.join(hidden)}."
+            header = replace(header, notes=(*header.notes, note))
         yield Line(NAMESPACE, name, "", replace(header, name=name, plan=plan.digest).to_json())
         for cell in cells:
             bound = cell.bindings["plan"]._replace(digest=plan.digest)

@@ -11,6 +11,7 @@ from auditor.evidence.control import Control
 from auditor.scoring.proof import GOLD, GOLD_AGAIN, MUTANT, NO_PATCH, MutantRun, prove
 
 _BASELINE = (NO_PATCH, GOLD, GOLD_AGAIN)
+_IN_PART = {"lenient_apply", "patch_partly_applied"}
 
 
 def control_faults(contents: Contents, hashes_only: bool) -> Iterator[str]:
@@ -18,7 +19,7 @@ def control_faults(contents: Contents, hashes_only: bool) -> Iterator[str]:
         cells = _cells(contents, control)
         fault = _run_fault(contents, control, cells)
         if not fault and control.status == "proved":  # No other status makes a cell count.
-            fault = _proof_fault(contents, cells, hashes_only)
+            fault = _proof_fault(contents, control, cells, hashes_only)
         if fault:
             yield f"The control on {control.task} {fault}."
 
@@ -47,19 +48,21 @@ def _run_fault(contents: Contents, control: Control, cells: Mapping[str, BoundCe
 
 
 def _proof_fault(
-    contents: Contents, cells: Mapping[str, BoundCell], hashes_only: bool
+    contents: Contents, control: Control, cells: Mapping[str, BoundCell], hashes_only: bool
 ) -> str | None:
     if missing := [name for name in _BASELINE if name not in cells]:
         return f"is said to be proved, and has no run {missing[0]}"
     if hashes_only:
         return None
-    given = {MUTANT + mutant.name for mutant in contents.task(cells[GOLD]).mutants}
+    # Another harness's mutants are only numbered, and it may have applied one in part.
+    adopted = not control.harness.startswith("auditor/")
+    given = () if adopted else [MUTANT + m.name for m in contents.task(cells[GOLD]).mutants]
     verdicts = {name: contents.verdict(cell) for name, cell in cells.items()}
     # Whether a mutant changes a test decides only how a control that is not proved fails.
     mutants = [
         MutantRun(name.removeprefix(MUTANT), verdict, name in given, in_tests=False)
         for name, verdict in verdicts.items()
-        if name.startswith(MUTANT)
+        if name.startswith(MUTANT) and not (adopted and _IN_PART & set(cells[name].findings))
     ]
     proof = prove({name: verdicts[name] for name in _BASELINE}, mutants)
     if proof.status != "proved":

@@ -24,11 +24,10 @@ from auditor.evidence.task import Task
 from auditor.evidence.verdict import Verdict
 from auditor.ledger.entries import CELL, CONTROL, FINISHED, NAMESPACE, PLAN, cell_key, dumps
 from auditor.ledger.store import Ledger
+from auditor.reports.published import UNPUBLISHED, published_control
 from auditor.study.plan import Plan
 from auditor.study.registration import AMENDMENT, FREEZE
 from auditor.verdict.attribution import ATTRIBUTION
-
-_UNPUBLISHED = "The task is excluded, so its evidence is not published."
 
 
 class Publisher:
@@ -113,9 +112,7 @@ class Publisher:
         return self._scrub.body({**body, "cells": cells})
 
     def _control(self, control: Control) -> Any:
-        if control.task in self._excluded:
-            runs = tuple(replace(run, detail=_UNPUBLISHED) for run in control.runs)
-            control = replace(control, detail=_UNPUBLISHED, runs=runs, findings=())
+        control = published_control(self._ledger, control, self._scrub.redactor, self._excluded)
         body = self._scrub.body(control.to_json())
         for run, public in zip(control.runs, body["runs"], strict=True):
             public["reason"] = run.reason
@@ -186,5 +183,5 @@ def _statuses(verdict: Verdict) -> tuple[Mapping[str, str], ...]:
 
 def placeholders(cell: BoundCell) -> tuple[bytes, bytes]:
     """The task and the verdict of a cell whose evidence is withheld. They name no test."""
-    verdict = Verdict(cell.category, cell.reason, _UNPUBLISHED)
+    verdict = Verdict(cell.category, cell.reason, UNPUBLISHED)
     return Task(cell.key.task, cell.repository).encoded, dumps(verdict.to_json()).encode()

@@ -36,6 +36,10 @@ class Imported:
     added: int
     """The number of entries that were new. It is 0 for a bundle that was already there."""
     notes: Sequence[str]
+    differences: Sequence[str]
+    """The figures of `table` that are not the author's."""
+    settings: Sequence[str]
+    """The author's settings that the configuration lacks, as lines of TOML."""
     verification: BundleVerification
 
     def to_json(self) -> dict[str, Any]:
@@ -43,6 +47,8 @@ class Imported:
             "namespace": self.table.namespace,
             "added": self.added,
             "notes": list(self.notes),
+            "differences": list(self.differences),
+            "settings": list(self.settings),
             "table": self.table.to_json(),
             "verification": self.verification.to_json(),
         }

@@ -27,12 +27,11 @@ _KEYED_BY_TASK = frozenset({"exclusions", "fingerprints"})
 
 class Scrubber:
     def __init__(self, redactor: Redactor) -> None:
-        self.data = redactor.data
-        self._text = redactor.text
+        self.redactor, self.data = redactor, redactor.data
         self._short = lru_cache(maxsize=1 << 16)(redactor.text)
 
     def text(self, text: str) -> str:
-        return self._short(text) if len(text) < 500 else self._text(text)
+        return self._short(text) if len(text) < 500 else self.redactor.text(text)
 
     def body(self, value: Any, field: str = "") -> Any:
         """A JSON value. The names of its fields are auditor's own, and stay."""

@@ -15,11 +15,13 @@ from auditor.bundles.shapes import read_line, understanding
 from auditor.bundles.signing import Signer
 from auditor.errors import InputError
 from auditor.events import progress
+from auditor.evidence.cell import Namespace
 from auditor.evidence.control import Control
 from auditor.evidence.digest import digest_bytes
 from auditor.ledger.entries import CELL, CONTROL
 from auditor.ledger.store import Ledger
 from auditor.settings import Settings
+from auditor.study.registration import FIRST_TRIES
 from auditor.study.table import Table
 
 _FIGURES = ("total", "undecided", "counted", "excluded", "categories", "rate", "preregistered")
@@ -48,7 +50,7 @@ def write_bundle(
         )
         lines = []
         with progress("Exporting", table.header.size) as advance:
-            for line in publisher.lines(table.header, controls):
+            for line in publisher.lines(_header_of(table), controls):
                 lines.append(line.encode())
                 advance(line.kind == CELL)
         writer.add(ENTRIES, b"".join(lines))
@@ -61,6 +63,14 @@ def write_bundle(
         if how.signer:
             writer.add(ENVELOPE, how.signer.envelope(statement))
     return manifest, digest_bytes(statement)
+
+
+def _header_of(table: Table) -> Namespace:
+    """Earlier tries stay behind, so without their names the best of several would look first."""
+    header, tries = table.header, table.registration.first_tries if table.registration else ()
+    if not tries:
+        return header
+    return replace(header, derivation={**header.derivation, FIRST_TRIES: "\n".join(tries)})
 
 
 def _storing_in(writer: Writer) -> Callable[[bytes], str]:

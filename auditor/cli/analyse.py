@@ -82,6 +82,8 @@ def methods(
     redact: bool,
 ) -> None:
     """Write the methods section from the ledger."""
+    from auditor.jobs.outputs import refuse_to_overwrite
+
     if out and check:
         raise click.UsageError("Give --out or --check, and not both.")
     format = format or _SUFFIXES.get(Path(out or check or "").suffix.lower(), "markdown")
@@ -89,6 +91,7 @@ def methods(
     if check:
         _check(check, page)
     elif out:
+        refuse_to_overwrite(out, **where)
         write_file(out, page)
         click.echo(f"Wrote {printable(out)}.", err=True)
     else:

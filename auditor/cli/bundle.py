@@ -91,9 +91,17 @@ def _imported(result: Imported) -> Iterator[Block]:
 
     name, checked = result.table.namespace, result.verification
     yield Paragraph(f"Imported {name}." if result.added else f"{name} was already here.")
+    yield Paragraph(
+        f"The table here differs from the author's: {'; '.join(result.differences)}."
+        if result.differences
+        else "The table here has the author's figures."
+    )
     origin = [] if checked.signature == "verified" else ["No signature was checked against a key."]
     if notes := [*checked.warnings, *checked.differences[:20], *origin, *result.notes]:
         yield Bullets(notes)
+    if result.settings:
+        yield Paragraph("Your own settings apply. For the author's, put these in audit.toml:")
+        yield Verbatim(result.settings)
     yield from table_document(result.table)
 
 

@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from auditor.bundles import arrival
 from auditor.bundles.archive import BundleFault
 from auditor.bundles.importing import Importer
-from auditor.bundles.opening import Bundle
 from auditor.bundles.results import Exported, Imported
 from auditor.bundles.scrubbing import Scrubber
 from auditor.bundles.signing import Signer
@@ -18,10 +18,11 @@ from auditor.bundles.writing import Options, write_bundle
 from auditor.errors import InputError
 from auditor.jobs.look import make_table, workspace
 from auditor.jobs.names import checked_name
+from auditor.jobs.outputs import refuse_to_overwrite
 from auditor.jobs.verify import todays_scorer, verified
-from auditor.reports.document import plural, some
+from auditor.reports.document import some
 from auditor.reports.redaction import NoRedactor, Redactor
-from auditor.settings import PathLike, Settings
+from auditor.settings import PathLike
 from auditor.study.table import Table
 
 
@@ -37,15 +38,12 @@ def export(
 ) -> Exported:
     """Write a namespace to one file that a stranger can verify. `key` is a private key."""
     signer = None if key is None else Signer(Path(key))
+    refuse_to_overwrite(out, ledger=ledger, config=config, key=key)
     with workspace(ledger, config) as (store, settings):
         table = make_table(store, settings, namespace)
         if not table.finished:
             remedy = "Run the command that made it again, to record the missing cells."
             raise InputError(f"The namespace {namespace} is unfinished.", remedy)
-        for what, path in (("ledger", settings.ledger), ("key", key)):
-            with suppress(OSError, ValueError):
-                if path and os.path.samefile(out, path):
-                    raise InputError(f"{out} is the {what}.", "Give --out another file.")
         scrubber = Scrubber(Redactor(settings.redact) if redact else NoRedactor())
         with _replacing(Path(out)) as file:
             how = Options(scrubber, signer, hashes_only)
@@ -102,8 +100,15 @@ def import_bundle(
                 raise InputError(
                     f"{path} changed while it was read.", "Import it again."
                 ) from fault
-            notes = list(_notes(bundle, importer, settings, trust_controls))
-            return Imported(make_table(store, settings, name), added, notes, result)
+            table = make_table(store, settings, name)
+            return Imported(
+                table,
+                added,
+                list(arrival.notes(bundle, importer, store, trust_controls)),
+                arrival.differences(result.table or table, table),
+                list(arrival.settings_to_add(bundle.manifest, settings, table)),
+                result,
+            )
 
 
 @contextmanager
@@ -138,30 +143,3 @@ def _warnings(table: Table, changed: list[str], redact: bool) -> Iterator[str]:
         )
     if not redact:
         yield "Nothing was redacted: the bundle may hold paths of this machine, and secrets."
-
-
-def _notes(bundle: Bundle, importer: Importer, settings: Settings, trusted: bool) -> Iterator[str]:
-    manifest = bundle.manifest
-    if count := manifest.redacted_files:
-        yield (
-            f"Redacted files are recorded as published, with both their hashes: {count}. "
-            "To move an audit with its originals, export it with --no-redact."
-        )
-    if count := len(bundle.contents.controls()):
-        yield (
-            f"Recorded {plural(count, 'control')}, which now prove every namespace here that has "
-            "the same scorer and harness."
-            if trusted
-            else f"Left out {plural(count, 'control')}, which would also prove this ledger's own "
-            "namespaces. To record them, import again with --trust-controls."
-        )
-    if tasks := sorted(importer.without_outcome):
-        yield (
-            f"The author excluded {some(tasks)} after the plan was frozen, and withheld the "
-            "evidence. Here that is missing_evidence, unless audit.toml excludes it too."
-        )
-    if manifest.policy != settings.policy or manifest.images.items() - settings.images.items():
-        yield (
-            "This table is under your own policy and declared images, which are not the author's. "
-            "`auditor verify` on the file prints the author's table."
-        )

@@ -10,12 +10,20 @@ from math import ceil
 from typing import TYPE_CHECKING
 
 from auditor.errors import InputError
-from auditor.evidence.cell import BoundCell, CellRow
+from auditor.evidence.cell import BoundCell, CellRow, Namespace
+from auditor.evidence.control import CONTROL_NAMESPACES
 from auditor.evidence.digest import digest_json
 from auditor.evidence.verdict import Category
 from auditor.settings import Settings
 from auditor.study.plan import Plan
-from auditor.study.registration import AMENDMENT, FREEZE, Amendment, Freeze, Registration
+from auditor.study.registration import (
+    AMENDMENT,
+    FIRST_TRIES,
+    FREEZE,
+    Amendment,
+    Freeze,
+    Registration,
+)
 
 if TYPE_CHECKING:
     from auditor.ledger.store import Ledger
@@ -88,19 +96,30 @@ def registration_of(
         *_ran_before(ledger, namespace, rows, times),
         *_renamed(ledger, namespace, rows, freeze),
     ]
-    first_tries = _first_tries(ledger, namespace) if namespace else []
+    first_tries = _first_tries(ledger, namespace, rows) if namespace else []
     return Registration(plan.protocol, freeze, amendments, doubts, first_tries)
 
 
-def _first_tries(ledger: Ledger, name: str) -> list[str]:
+def _first_tries(ledger: Ledger, name: str, rows: Sequence[CellRow]) -> list[str]:
+    """Under any plan or none, and however the arms and modes were shared among namespaces."""
     headers = {header.name: header for header in ledger.namespaces()}
     root = headers[name]
     for _ in headers:
         root = headers.get(root.parent or "", root)
-    earlier = takewhile(lambda header: header is not root, headers.values())
-    return [
-        h.name for h in earlier if (h.plan, h.roster, h.parent) == (root.plan, root.roster, None)
+    earlier = [
+        header
+        for header in takewhile(lambda header: header is not root, headers.values())
+        if header.parent not in headers
+        and not header.name.startswith(CONTROL_NAMESPACES)
+        and root.name not in _tries_elsewhere(header)
     ]
+    mine = {row[:3] for row in rows} if earlier else set()
+    here = (h.name for h in earlier if any(s.key[:3] in mine for s in ledger.roster(h.roster)))
+    return list(dict.fromkeys([*_tries_elsewhere(root), *here]))
+
+
+def _tries_elsewhere(header: Namespace) -> list[str]:
+    return header.derivation.get(FIRST_TRIES, "").splitlines()
 
 
 def _ran_before(

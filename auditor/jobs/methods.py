@@ -4,6 +4,7 @@ import json
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import assert_never
 
 from auditor.errors import InputError
@@ -15,8 +16,9 @@ from auditor.ledger.store import Ledger
 from auditor.reports.checklist import checklist
 from auditor.reports.document import Block, Bullets, Grid, Heading, Paragraph, Verbatim, render
 from auditor.reports.methods import methods_document
+from auditor.reports.published import published_controls
 from auditor.reports.redaction import NoRedactor, Redactor
-from auditor.settings import PathLike, Settings
+from auditor.settings import CONFIG_FILE, PathLike, Settings
 from auditor.study.dossier import Dossier
 
 
@@ -32,8 +34,8 @@ def methods(
     if not (names := list(dict.fromkeys(namespaces))):
         raise InputError("No namespace was named.", "`auditor namespaces` lists them.")
     with workspace(ledger, config) as (store, settings):
-        dossier = dossier_of(store, settings, names)
-    redactor = Redactor(settings.redact) if redact else NoRedactor()
+        redactor = Redactor(settings.redact) if redact else NoRedactor()
+        dossier = _dossier(store, settings, names, redactor)
     if format == "json":
         answers = [answer._asdict() for answer in checklist(dossier)]
         body = redactor.value({**dossier.to_json(), "checklist": answers})
@@ -41,29 +43,29 @@ def methods(
     options = ["--format", format, *["--no-redact"] * (not redact)]
     dashed = any(name.startswith("-") for name in names)
     arguments = [*options, "--", *names] if dashed else [*names, *options]
-    commands = ["auditor verify", shlex.join(["auditor", "methods", *arguments])]
-    blocks = methods_document(dossier, commands)
+    # Only the file's name, so that the page is the same from whichever folder it is checked.
+    file = Path(config or CONFIG_FILE).name
+    program = ["auditor", *["--config", file] * (file != CONFIG_FILE)]
+    commands = [shlex.join([*program, "verify"]), shlex.join([*program, "methods", *arguments])]
+    blocks = methods_document(dossier, commands, file)
     return render([_mapped(block, redactor.text) for block in blocks], format)
 
 
-def dossier_of(ledger: Ledger, settings: Settings, names: Sequence[str]) -> Dossier:
+def _dossier(
+    ledger: Ledger, settings: Settings, names: Sequence[str], redactor: Redactor
+) -> Dossier:
     # Remarks speak of the installed scorer, so they would turn a page stale with each release.
     tables = [replace(make_table(ledger, settings, name), remarks=()) for name in names]
     age = [header.name for header in ledger.namespaces()]
     oldest_first = sorted(tables, key=lambda table: age.index(table.namespace))
     plans = {table.plan.digest: table.plan for table in tables if table.registration}
-    controls = {}
-    for table in tables:
-        repositories = {cell.row.repository for cell in table.cells}
-        held = ledger.controls(table.header.scorer, table.header.harness)
-        controls[table.namespace] = [one for one in held if one.repository in repositories]
     return Dossier(
         [subject_of(ledger, settings, table) for table in tables],
         [
             plan_state(ledger, plan, [t for t in oldest_first if t.header.plan == digest])
             for digest, plan in plans.items()
         ],
-        controls,
+        {table.namespace: published_controls(ledger, table, redactor) for table in tables},
     )
 
 

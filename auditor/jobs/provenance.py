@@ -7,6 +7,7 @@ from auditor.evidence.cell import BoundCell
 from auditor.evidence.digest import digest_bytes
 from auditor.evidence.record import Binding
 from auditor.evidence.task import Task
+from auditor.evidence.verdict import Category
 from auditor.ledger.entries import CONTROL, FINISHED, NAMESPACE, dumps
 from auditor.ledger.store import Ledger
 from auditor.settings import Settings
@@ -25,7 +26,8 @@ def subject_of(ledger: Ledger, settings: Settings, table: Table) -> Subject:
         evidence.update(dumps(cell.to_json()).encode() + b"\n")
         if task in table.exclusion_reasons:
             continue
-        images[cell.key] = image_of(cell, settings)
+        if cell.category is not Category.NO_SUBMISSION:
+            images[cell.key] = image_of(cell, settings)
         patches += cell.bindings["patch"].digest not in _NO_PATCH
         if cell.started:
             days.add(cell.started[:10])

@@ -9,10 +9,12 @@ from typing import Any
 from auditor.errors import InputError
 from auditor.jobs.compare import compare
 from auditor.jobs.look import make_table, open_cells, workspace
+from auditor.jobs.outputs import refuse_to_overwrite
 from auditor.ledger.store import Ledger
 from auditor.reports.figures import figure_files
 from auditor.reports.html.catalogue import Audit, Time
 from auditor.reports.html.page import panels_in, render_page
+from auditor.reports.published import published_controls
 from auditor.reports.redaction import NoRedactor, Redactor
 from auditor.settings import PathLike, Settings
 from auditor.study.comparison import Comparison
@@ -48,10 +50,11 @@ def report(
     names = tuple(dict.fromkeys([namespaces] if isinstance(namespaces, str) else namespaces))
     if not names:
         raise InputError("A report needs a namespace.", "`auditor namespaces` lists them.")
+    _check_places(Path(out), figures)
+    refuse_to_overwrite(out, ledger=ledger, config=config)
     with workspace(ledger, config) as (store, settings):
-        _check_places(Path(out), figures, settings)
         redactor = Redactor(settings.redact) if redact else NoRedactor()
-        audits = [_audit(store, settings, name) for name in names]
+        audits = [_audit(store, settings, name, redactor) for name in names]
         compared, remarks = _compared(names, ledger, config)
         page = render_page(audits, store.blob, redactor, compared, remarks)
     drawn = {}
@@ -74,14 +77,14 @@ def report(
     )
 
 
-def _audit(store: Ledger, settings: Settings, name: str) -> Audit:
+def _audit(store: Ledger, settings: Settings, name: str, redactor: Redactor) -> Audit:
     whole = make_table(store, settings, name)
     header = whole.header
     return Audit(
         whole,
         open_cells(store, settings, whole, list(whole.cells)),
         {cell.key: Time(cell.started, cell.seconds) for cell in store.all_cells(header)},
-        store.controls(header.scorer, header.harness),
+        published_controls(store, whole, redactor),
     )
 
 
@@ -97,11 +100,9 @@ def _compared(
         return None, [f"They are not compared. {error.problem}"]
 
 
-def _check_places(out: Path, figures: PathLike | None, settings: Settings) -> None:
+def _check_places(out: Path, figures: PathLike | None) -> None:
     if out.is_dir():
         raise InputError(f"{out} is a folder.", f"Name a file, such as {out / 'report.html'}.")
-    if out.exists() and os.path.exists(settings.ledger) and out.samefile(settings.ledger):
-        raise InputError(f"{out} is the ledger.", "Name another file, such as report.html.")
     if figures is not None and os.path.exists(figures) and not os.path.isdir(figures):
         raise InputError(f"{os.fspath(figures)} is not a folder.", "Give --figures a folder.")
 

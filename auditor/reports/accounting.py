@@ -42,8 +42,8 @@ def controls(dossier: Dossier) -> Iterator[Block]:
             f"{len(repositories)}." + (f" Not proved: {some(unproved, 20)}." if unproved else "")
         )
     yield Paragraph(
-        "A control is proved when the tests do not pass with no patch, pass with gold, and catch "
-        "each mutant by name."
+        "A control is proved when the tests do not pass with no patch, pass twice with gold, and "
+        "catch at least one mutant, by a named test that FAILED."
     )
     yield Bullets(said)
 

@@ -48,8 +48,8 @@ def _grader(dossier: Dossier) -> Found:
         return "not examined", "No control has tested the scorer."
     proved = sum(control.status == "proved" for control in controls)
     return "answered by evidence", (
-        f"Controls proved: {proved} of {len(controls)}. They show that the tests can pass and "
-        "fail, and not that the tests capture the task."
+        f"Controls proved: {proved} of {len(controls)}. A proved control shows that the tests "
+        "can pass and fail, and not that they capture the task."
     )
 
 

@@ -113,8 +113,8 @@ def timeline_figure(timeline: Timeline, width: int, clean: Clean) -> str:
         canvas.text(x + 20, label + 11.5, f"{category} ({totals[category]})")
         for index in range(bins):
             if count := counts[category, index]:
-                height = max(4, (_LANE - 8) * count / tallest)
-                canvas.bar(left + index * _BIN, y - height, _BIN - 1.5, height, category)
+                tall = max(4, (_LANE - 8) * count / tallest)
+                canvas.bar(left + index * _BIN, y - tall, _BIN - 1.5, tall, category)
     for time, name in _ticks(first, timeline.span, (width - left) // 90):
         x = left + place(time) * _BIN
         canvas.line(f"M{x:.1f} {y}v6", "muted")

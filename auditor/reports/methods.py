@@ -16,14 +16,16 @@ from auditor.reports.document import (
 )
 from auditor.reports.plan import design_blocks, history_sentences, ruling_sentence
 from auditor.reports.registration import RECONSTRUCTED, ended, registration_sentences
-from auditor.reports.statistics import arm_blocks, rate_words, title
+from auditor.reports.statistics import arm_blocks
 from auditor.reports.table import category_grid, exclusion_sentences, policy_sentences, sentences
 from auditor.study.dossier import Dossier
 from auditor.study.registration import Registration
 
 _SCORING = (
     "Each cell is one task, arm, mode and attempt. Its category comes from the runner's own log, "
-    "never from the original scorer's claim. A pass needs a named PASSED for every target. Under "
+    "never from the original scorer's claim; where a format keeps no log, its declared test "
+    "statuses stand in, and the results say so. A pass needs every target to be named as passed, "
+    "which an expected failure that ran also is. Under "
     "suite listed, the guards must hold too; under suite all, so must every other test. A cell is "
     "decided when it passed, failed a named test, had no submission, or broke by the fault of its "
     "patch. With P passes and U undecided cells among N, the rate lies between P/N and (P+U)/N.",
@@ -36,7 +38,7 @@ _SCORING = (
 )
 
 
-def methods_document(dossier: Dossier, commands: Sequence[str]) -> list[Block]:
+def methods_document(dossier: Dossier, commands: Sequence[str], config: str) -> list[Block]:
     names = ", ".join(table.namespace for table in dossier.tables)
     blocks: list[Block] = [
         Heading("Methods"),
@@ -61,7 +63,7 @@ def methods_document(dossier: Dossier, commands: Sequence[str]) -> list[Block]:
     return [
         *blocks,
         Heading("Reproduction", 2),
-        Paragraph("With the same ledger and audit.toml:"),
+        Paragraph(f"With the same ledger, and {config} in the working folder:"),
         Verbatim(commands),
         Heading("Checklist", 2),
         Bullets(list(answers)),
@@ -90,7 +92,7 @@ def _results(dossier: Dossier) -> Iterator[Block]:
             *exclusion_sentences(table),
             *policy_sentences(table),
         }
-        notes = [sentence for sentence in sentences(table) if sentence not in elsewhere]
+        notes = [said for said in sentences(table, rates=False) if said not in elsewhere]
         notes += (
             f"{blame.by or 'A person'} attributed {blame.cell.task} to {blame.to}: "
             + ended(blame.note)
@@ -100,7 +102,7 @@ def _results(dossier: Dossier) -> Iterator[Block]:
         yield Bullets(notes)
         for arm in dossier.statistics:
             if arm.group.subject is subject:
-                yield Paragraph(f"Statistics of arm {arm.group.arm} in mode {arm.group.mode}:")
+                yield Paragraph(f"Arm {arm.group.arm} in mode {arm.group.mode}:")
                 yield from arm_blocks(arm)
 
 
@@ -140,10 +142,8 @@ def _readings(dossier: Dossier, settled: bool) -> Iterator[str]:
 
 
 def _concluded(dossier: Dossier) -> Iterator[Block]:
-    rates = (
-        f"The pass rate of {title(a.group)}: {rate_words(a.passes)}." for a in dossier.statistics
-    )
-    yield Bullets([*rates, *_readings(dossier, settled=True)])
+    rates = "Each pass rate under Results, on these tasks and with the limits that it states."
+    yield Bullets([rates, *_readings(dossier, settled=True)])
 
 
 def _not_concluded(dossier: Dossier) -> Iterator[Block]:
@@ -155,6 +155,12 @@ def _not_concluded(dossier: Dossier) -> Iterator[Block]:
         said.append("That the analysis was fixed before the results were known.")
     elif "amended_post_observation" in statuses:
         said.append("That a revised reading was predicted: it came after the results.")
+    rulings = (ruling for state in dossier.plans for ruling in state.rulings)
+    if any(r.outcome == "met" and not r.criterion.interval for r in rulings):
+        said.append(
+            "That a criterion would be met again: one that asks for no interval is decided on the "
+            "observed figure, with no allowance for chance."
+        )
     if dossier.plans:
         said.append(
             "That nobody saw results outside this ledger before the freeze. Only a plan hash that "

@@ -143,6 +143,8 @@ def _private_length(path: str, root: str) -> int:
     for gap, name in zip(gaps, names, strict=True):
         if name in _LIBRARIES and gap > 2:
             return gap
+    if names[-2:] == ["unittest", "loader.py"] and len(names) > 2:
+        return gaps[-2]  # That frame of a traceback tells a failed import from a crash.
     is_user = len(names) > 1 and names[-2].lower() in ("home", "users")
     if is_user or len(names[-1]) > 255 or not _FILE.fullmatch(names[-1]):
         return len(path)

@@ -16,7 +16,8 @@ import tempfile
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from auditor.reports import private
 from auditor.reports.private import Span
@@ -27,6 +28,13 @@ _KEPT = (re.compile(r"sha256:[0-9a-f]{64}"), re.compile(MARK))
 _LINE = re.compile(r"[^\r\n]+")
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _MOST_ROUNDS = 8
+_LEAD = 8
+
+
+class Private(NamedTuple):
+    lead: str
+    """What stands just before it on its line."""
+    text: str
 
 
 class Redactor:
@@ -38,6 +46,16 @@ class Redactor:
 
     def text(self, text: str) -> str:
         return _settled(text, lambda text: _blank(text, self._spans(text)))
+
+    def quotation(self, text: str, known: Iterable[Private]) -> str:
+        """Text that may break off inside one of `known`, where no pattern would find it."""
+        return self.text(_blank(text, [*self._spans(text), *_cut_short(text, known)]))
+
+    def private_in(self, text: str) -> set[Private]:
+        return {
+            Private(text[max(start - _LEAD, 0) : start].rpartition("\n")[2], text[start:end])
+            for start, end in self._spans(text)
+        }
 
     def data(self, data: bytes) -> bytes:
         """A file in any encoding. Bytes that make no sense in it are left as they are."""
@@ -93,6 +111,19 @@ class NoRedactor(Redactor):
 
     def data(self, data: bytes) -> bytes:
         return data
+
+    def _spans(self, text: str) -> Iterator[Span]:
+        return iter(())
+
+
+def _cut_short(text: str, known: Iterable[Private]) -> Iterator[Span]:
+    for lead, whole in known:
+        opening, at = (lead + whole)[: _LEAD + 2], -1
+        while opening and (at := text.find(opening, at + 1)) >= 0:
+            start = at + len(lead)
+            end = start + sum(takewhile(bool, map(str.__eq__, text[start:], whole)))
+            if not text[end : end + 1].isalnum():  # Or it is another word that starts alike.
+                yield start, end
 
 
 def _own_folders() -> tuple[str, ...]:

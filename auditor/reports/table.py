@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter, defaultdict
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from auditor.evidence.verdict import ADJUDICATED, Category
@@ -10,8 +9,8 @@ from auditor.reports.document import Block, Bullets, Grid, Heading, Verbatim, pe
 from auditor.reports.registration import registration_sentences
 from auditor.study.gate import remedy_for_lack
 from auditor.study.table import Table
+from auditor.verdict.codes import DATASET_DIFFERS, DECLARED_STATUSES
 from auditor.verdict.counting import CONTROLS, Tally
-from auditor.verdict.findings import DATASET_DIFFERS, DECLARED_STATUSES
 
 INTERPRETATIONS = {
     Category.SUITE_PASS: "Every target passed, and the rest of the suite held.",
@@ -69,13 +68,15 @@ def group_name(table: Table, arm: str, mode: str) -> str:
     return mode if len(arms) == 1 else arm if len(modes) == 1 else f"{arm} {mode}"
 
 
-def sentences(table: Table) -> Iterator[str]:
+def sentences(table: Table, rates: bool = True) -> Iterator[str]:
     """Everything that must be read with the table, most important first."""
     if not table.finished:
         yield _UNFINISHED
     for key, tally in table.groups.items():
         lead = f"{group_name(table, *key)}: " if len(table.groups) > 1 else ""
-        yield from (lead + sentence for sentence in _counts(table, tally))
+        yield from (lead + sentence for sentence in _counts(tally))
+        if rates:
+            yield lead + rate_sentence(table, tally)
     yield from attribution_sentences(table)
     yield from exclusion_sentences(table)
     yield from claim_sentences(table)
@@ -85,7 +86,7 @@ def sentences(table: Table) -> Iterator[str]:
     yield from policy_sentences(table)
 
 
-def _counts(table: Table, tally: Tally) -> Iterator[str]:
+def _counts(tally: Tally) -> Iterator[str]:
     empty = tally.categories[Category.NO_SUBMISSION]
     yield (
         f"Total {tally.total}: {tally.adjudicated} adjudicated, {tally.unadjudicated} unadjudicated"
@@ -102,27 +103,25 @@ def _counts(table: Table, tally: Tally) -> Iterator[str]:
             f"The targets passed in {plural(tally.targets_passed, 'cell')}, and the whole suite, "
             f"unlisted tests included, in {tally.whole_suite_passed}."
         )
-    yield rate_sentence(table, tally)
 
 
 def rate_sentence(table: Table, tally: Tally) -> str:
     if (bounds := tally.bounds) is None:
         return "No rate: every cell is excluded."
     most = tally.passed + tally.undecided
-    between = (
-        f"{percent(bounds[0])} to {percent(bounds[1])} ({tally.passed} to {most} of {tally.total})"
-    )
+    count = f"{tally.passed}{f' to {most}' * bool(tally.undecided)} of {tally.total}"
+    between = f"Bounds: {percent(bounds[0])} to {percent(bounds[1])} ({count})."
     rate, interval = table.rate_of(tally), table.interval_of(tally)
     if rate is not None and interval is not None:
-        return (
-            f"Pass rate {percent(rate)}, 95% interval {percent(interval[0])} to "
-            f"{percent(interval[1])}. Bounds: {between}."
-        )
+        chance = f"95% interval {percent(interval[0])} to {percent(interval[1])}"
+        if tally.undecided:
+            return f"Pass rate {percent(rate)}, {chance}. {between}"
+        return f"Pass rate {percent(rate)} ({count}), {chance}."
     if tally.undecided > table.policy.max_undecided:
         why = f"{plural(tally.undecided, 'cell')} could have gone either way"
     else:
         why = "the table is provisional" if table.finished else "the namespace is unfinished"
-    return f"Bounds: {between}. No single rate: {why}."
+    return f"{between} No single rate: {why}."
 
 
 def attribution_sentences(table: Table) -> Iterator[str]:

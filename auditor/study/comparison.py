@@ -63,6 +63,11 @@ class Pairing:
             yield "the tables are provisional"
         if any(one.post_observation for table in (a, b) for one in table.exclusions):
             yield "tasks were excluded after observation"
+        for table in {a.namespace: a, b.namespace: b}.values():
+            if table.registration and table.registration.first_tries:
+                yield f"{table.namespace} is a second try"
+        if any(one.rule == "person" and one.to == "patch" for one in (*a.blames, *b.blames)):
+            yield "a person put some cells down to the patch"
         studies = (table.plan.protocol for table in (a, b))
         if any(study and study.selection.method == "earlier_results" for study in studies):
             yield "the tasks were chosen by earlier results"

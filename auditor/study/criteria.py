@@ -70,6 +70,9 @@ def decide(criterion: Criterion, study: Study, held: Holders) -> Ruling:
     figure = _words(criterion, bounds)
     if criterion.interval:
         figure += f", 95% interval {_words(criterion, (worst[0], best[1]))}"
+    registrations = (held[group].registration for group in groups)
+    if any(registration and registration.first_tries for registration in registrations):
+        figure += ", on a second try"
     provisional = any(held[group].groups[group].lacks for group in groups)
     return Ruling(criterion, _outcome(criterion, worst, best), figure, bounds, provisional)
 

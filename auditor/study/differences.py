@@ -61,6 +61,7 @@ def _images(a: Group, b: Group) -> Difference:
         "proved": "provably the same",
     }
     detail = ", ".join(f"{words[level]} on {counts[level]}" for level in sorted(counts))
+    detail = detail or "no task ran on both sides"
     if counts["different"]:
         return Difference("images", "differs", detail)
     return Difference("images", "unknown" if counts["unknown"] or not counts else "same", detail)

@@ -10,6 +10,8 @@ from typing import Any, Literal, Self
 from auditor.study.protocol import Criterion, Study
 
 FREEZE, AMENDMENT = "freeze", "amendment"
+FIRST_TRIES = "first_tries"
+"""In a published namespace's derivation: the earlier tries in its author's ledger, one a line."""
 
 Outcome = Literal["met", "failed", "undecidable"]
 Status = Literal["preregistered", "amended", "amended_post_observation", "post_hoc"]

@@ -15,6 +15,7 @@ class Subject:
     table: Table
     revisions: Mapping[str, str | None]
     images: Mapping[CellKey, Binding]
+    """For the cells of the total, apart from those with no submission, which ran in none."""
     impossible: frozenset[str]
     """The mutated tasks that no honest patch can pass."""
     patches: int

@@ -1,14 +1,10 @@
 import pytest
 
-from auditor.evidence.record import Capture
 from auditor.evidence.task import Task
-from auditor.jobs.control_records import Trial, record_control
-from auditor.ledger.store import open_ledger
-from auditor.scoring import proof
-from auditor.sources.judging import judge
 from tests.support import runs
 from tests.support.bundles import Forgery, members
 from tests.support.planted import EVERY_LINE, leaks
+from tests.support.stored_controls import stored_control
 from tests.support.studies import record, task_id, write_tasks
 
 ELSEWHERE = ("--ledger", "elsewhere.sqlite")
@@ -18,17 +14,7 @@ SHOP, BANK = task_id(0), task_id(1)
 
 def control(name, mutant=runs.FAILING):
     task = Task(name, targets=(runs.TARGET,), guards=(runs.GUARD,))
-    outputs = {proof.NO_PATCH: runs.FAILING, proof.GOLD: runs.PASSING}
-    outputs |= {proof.GOLD_AGAIN: runs.PASSING, "mutant:halved": mutant}
-    trials = []
-    for run, output in outputs.items():
-        files = {"test_output.txt": output, "run_instance.log": runs.APPLIED + EVERY_LINE}
-        capture = Capture("swebench", {file: text.encode() for file, text in files.items()})
-        trials.append(Trial(run, task, capture, judge(capture, task, None)[1]))
-    mutants = [proof.MutantRun("halved", trials[-1].verdict, given=False, in_tests=False)]
-    found = proof.prove({trial.name: trial.verdict for trial in trials[:3]}, mutants)
-    with open_ledger(".auditor/ledger.sqlite") as ledger:
-        return record_control(ledger, task, "swebench", trials, found)
+    return stored_control(task, runs.FAILING, runs.PASSING, mutant, runs.APPLIED + EVERY_LINE)
 
 
 @pytest.fixture(autouse=True)
@@ -78,11 +64,14 @@ def test_a_control_cannot_be_lent_to_another_repository_or_made_of_nothing(refus
 
 def test_a_strangers_controls_prove_nothing_until_they_are_trusted(cli):
     cli(*ELSEWHERE, "audit", "runs/nightly", "--tasks", "tasks.jsonl", "--namespace", "mine")
-    assert "--trust-controls" in cli(*ELSEWHERE, "import", "audit.zip").stdout
+    said = " ".join(cli(*ELSEWHERE, "import", "audit.zip").stdout.split())
+    assert "differs from the author's: counted 0, not 1." in said
+    assert "--trust-controls" in said
     assert cli.json(*ELSEWHERE, "table", "mine")["counted"] == 0
     trusted = cli.json(*ELSEWHERE, "import", "audit.zip", "--trust-controls")
     assert trusted["table"] == cli.json("table", "nightly")
     assert cli.json(*ELSEWHERE, "table", "mine")["counted"] == 1
+    assert "--trust-controls" not in cli(*ELSEWHERE, "import", "audit.zip").stdout
     cli(*ELSEWHERE, "verify")
 
 

@@ -78,7 +78,7 @@ def test_a_name_that_is_taken_is_refused_and_another_can_be_given(cli, home, bun
     assert cli.json("verify")["head"] == head
     result = cli.json("import", bundle, "--namespace", "theirs")
     assert result["table"]["categories"]["suite_pass"] == 1
-    assert "your own policy" in result["notes"][-1]
+    assert result["settings"] == ["[policy]", 'waive = ["controls", "image"]']
     assert result["table"]["counted"] == 0
 
 
@@ -141,3 +141,18 @@ def test_a_pass_with_no_evidence_never_enters_a_total(cli, home, study):
     cli(*ELSEWHERE, "verify")
     cli(*ELSEWHERE, "export", "old", "--out", "again.zip")
     cli("verify", "again.zip")
+
+
+def test_the_import_says_what_differs_and_gives_the_settings_that_mend_it(cli, home, study):
+    images = f'[images]\n"{task_id(1)}" = "sha256:{"a" * 64}"\n'
+    policy = WAIVED + "max_undecided = 1\nallow = { missing_evidence = 1 }\n"
+    (home / "audit.toml").write_text(policy + images + PLAN + EXCLUDED)
+    cli("export", "old", "--out", "old.zip")
+    (home / "audit.toml").unlink()
+    said = " ".join(cli(*ELSEWHERE, "import", "old.zip").stdout.split())
+    assert "differs from the author's: total 4, not 3; excluded 0, not 1;" in said
+    assert f"first recorded as: {task_id(0)} (suite_pass)" in said
+    settings = cli.json(*ELSEWHERE, "import", "old.zip")["settings"]
+    (home / "audit.toml").write_text("\n".join(settings))
+    again = cli.json(*ELSEWHERE, "import", "old.zip")
+    assert (again["differences"], again["settings"]) == ([], [])

@@ -130,3 +130,8 @@ def test_any_bytes_can_be_redacted(data):
 @given(st.lists(TEXTS, max_size=4))
 def test_json_stays_json(strings):
     assert len(json.loads(Redactor([r"x\S*"]).data(json.dumps(strings).encode()))) == len(strings)
+
+
+def test_the_frame_that_shows_a_failed_import_keeps_its_package():
+    frame = 'File "{}/unittest/loader.py", line 162'
+    assert Redactor().text(frame.format("/home/ida/conda/lib")) == frame.format("REDACTED")

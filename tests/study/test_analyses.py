@@ -7,8 +7,18 @@ import sys
 import pytest
 
 import auditor
-from tests.support.runs import PATCH
-from tests.support.studies import PLAN, WAIVED, configure, head, record, task_id, words, write_tasks
+from tests.support.runs import FAILING, PASSING, PATCH
+from tests.support.studies import (
+    PLAN,
+    WAIVED,
+    configure,
+    head,
+    record,
+    task_id,
+    words,
+    write_run,
+    write_tasks,
+)
 
 
 @pytest.fixture
@@ -287,3 +297,44 @@ def test_a_table_under_a_plan_loads_no_scipy(study, cli, home):
     study("old", "PF")
     code = "import auditor, sys; auditor.table('old').to_json(); print('scipy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_a_cell_with_no_submission_has_no_image_to_be_unknown(study, cli, home):
+    digests = "".join(f'{task_id(n)} = "sha256:{"a" * 64}"\n' for n in range(2))
+    configure(home, f"{WAIVED}[images]\n{digests}")
+    study("a", "PF0")
+    study("b", "PP0")
+    assert "images same declared the same on 2" in words(cli("compare", "a", "b"))
+    assert "Image: unknown" not in cli("methods", "a", "b").stdout
+    study("c", "PPF")
+    assert "Image: unknown for 1 cell." in cli("methods", "c").stdout
+
+
+def test_a_direction_that_rests_on_a_persons_attribution_says_so(study, cli):
+    study("a", "FFFFFFFFE")
+    study("b", "PPPPPPPPP")
+    cli("attribute", "a", task_id(8), "--to", "patch", "--note", "It deletes a fixture.")
+    assert words(cli("compare", "a", "b")).endswith("a person put some cells down to the patch.")
+
+
+def test_the_same_predictions_under_two_scorers_are_never_pooled(cli, home, monkeypatch):
+    write_tasks(home, 4)
+    configure(home, WAIVED + PLAN)
+    cli("plan", "freeze")
+    run = write_run(home, "old", "PPFF")
+    cli("audit", run, "--tasks", "tasks.jsonl")
+    monkeypatch.setattr("auditor.jobs.planning.scorer_digest", lambda _: "sha256:" + "1" * 64)
+    for number, output in ((1, FAILING), (2, PASSING)):
+        next(run.rglob(f"{task_id(number)}/test_output.txt")).write_text(output)
+    cli("audit", run, "--tasks", "tasks.jsonl", status=2)
+    cli("audit", run, "--tasks", "tasks.jsonl", "--namespace", "again")
+
+    first, second = (cli.json("cells", name) for name in ("old", "again"))
+    assert [c["bindings"]["patch"] for c in first] == [c["bindings"]["patch"] for c in second]
+    result = cli.json("compare", "old", "again")
+    flips = {flip["task"]: flip["higher"] for flip in result["flips"]}
+    assert flips == {task_id(1): "a", task_id(2): "b"}
+    assert (result["conclusion"], result["difference"]) == ("withheld", None)
+    assert [table["total"] for table in cli.json("methods", "old", "again")["tables"]] == [4, 4]
+    record(cli, home, "new", "PPPP")
+    assert "different scorers" in cli.json("plan", "show")["criteria"][0]["figure"]

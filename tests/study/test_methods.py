@@ -124,3 +124,25 @@ def test_the_latex_compiles_with_awkward_names(cli, home):
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     result = subprocess.run(command, capture_output=True, text=True, errors="replace")
     assert result.returncode == 0, result.stdout[-2000:]
+
+
+def test_the_pages_own_command_names_its_configuration(study, cli, home):
+    (home / "audit.toml").rename(home / "my study.toml")
+    page = cli("--config", home / "my study.toml", "methods", "new").stdout
+    command = re.search(r"(?m)^auditor (.* methods .*)", page)[1]
+    assert cli(*shlex.split(command)).stdout == page
+
+
+def test_the_page_gives_a_rate_once_and_claims_no_more_than_it_shows(study, cli):
+    page = cli("methods", "old", "new").stdout
+    assert page.count("90.9%") == 1
+    assert "catch at least one mutant" in page
+    assert "with no allowance for chance" in page.split("What cannot be concluded")[1]
+
+
+@pytest.mark.parametrize("command", ["methods", "report", "export"])
+@pytest.mark.parametrize("file", [".auditor/ledger.sqlite", "audit.toml"])
+def test_no_output_replaces_what_it_is_made_from(study, cli, home, command, file):
+    before = (home / file).read_bytes()
+    assert "another file" in cli(command, "old", "--out", file, status=2).stderr
+    assert (home / file).read_bytes() == before

@@ -55,7 +55,7 @@ def test_the_categories_sum_to_the_total(categories, exclusions):
 def test_a_rate_comes_with_its_wilson_interval():
     table = table_of([PASS] * 8 + [FAILURE, Category.NO_SUBMISSION])
     assert table.to_json()["interval"] == pytest.approx({"low": 0.4902, "high": 0.9433}, abs=1e-4)
-    assert "Pass rate 80.0%, 95% interval 49.0% to 94.3%." in " ".join(sentences(table))
+    assert "Pass rate 80.0% (8 of 10), 95% interval 49.0% to 94.3%." in sentences(table)
 
 
 @pytest.mark.parametrize(("allowed", "rate"), [(1, None), (2, 0.25)])

@@ -10,7 +10,7 @@ from auditor.reports.cells import explanation
 from auditor.reports.document import Bullets, printable
 from auditor.reports.figures_canvas import Clean
 from auditor.reports.html import excerpts
-from auditor.reports.html.published import File, Published
+from auditor.reports.published import File, Published
 from auditor.reports.redaction import Redactor
 from auditor.study.cell import Cell
 
@@ -35,7 +35,7 @@ class Evidence:
             return {"excluded": self.text(cell.reason)}
         verdict = cell.verdict
         stored = {name: self._blob(digest) for name, digest in cell.files.items()}
-        published = Published(stored, self._redactor)
+        published = Published(stored, verdict, self._redactor)
         facts = (block.items for block in explanation(cell) if isinstance(block, Bullets))
         return {
             "detail": printable(published.sentence(verdict.detail)),

@@ -32,9 +32,7 @@ def timelines(panels: Sequence[Panel], clean: Clean) -> Iterator[Node]:
 
 
 def controls(audit: Audit) -> Iterator[Node]:
-    whole = audit.table
-    repositories = {cell.row.repository for cell in whole.cells}
-    shown = [control for control in audit.controls if control.repository in repositories]
+    whole, shown = audit.table, audit.controls
     statuses = Counter(control.status for control in shown)
     said = [
         "Under this scorer and harness: "

@@ -93,6 +93,7 @@ def _badges(tables: Sequence[Table], compared: Comparison | None) -> Iterator[El
         f"Waived: {', '.join(tables[0].policy.waive)}": lambda whole: whole.policy.waive,
         "Departs from its plan": lambda whole: whole.departures,
         "Post-observation exclusions": lambda w: any(e.post_observation for e in w.exclusions),
+        "Second try": lambda whole: whole.registration and whole.registration.first_tries,
         "Not pre-registered": lambda whole: not whole.preregistered,
     }
     for label, applies in caveats.items():

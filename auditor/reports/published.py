@@ -1,14 +1,24 @@
-"""A cell's files as they may be published. Each is redacted whole, before anything is cut."""
+"""Evidence as it may be published. Each file is redacted whole, before anything is cut."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from auditor.evidence.control import Control
 from auditor.evidence.digest import digest_bytes
+from auditor.evidence.record import CellKey
 from auditor.evidence.text import Cite, Stream, decode
+from auditor.evidence.verdict import Verdict
+from auditor.ledger.store import Ledger
 from auditor.reports.redaction import MARK, Redactor
+from auditor.study.table import Table
+
+UNPUBLISHED = "The task is excluded, so its evidence is not published."
 
 _WORD = re.compile(r"[\w+/-]{8,}")
+_NEVER_CUT = 200
+"""A verdict quotes any name or line of this length whole."""
 
 
 class File(NamedTuple):
@@ -20,7 +30,7 @@ class File(NamedTuple):
 
 
 class Published:
-    def __init__(self, files: Mapping[str, bytes], redactor: Redactor) -> None:
+    def __init__(self, files: Mapping[str, bytes], verdict: Verdict, redactor: Redactor) -> None:
         self._redactor = redactor
         self.files = {name: self._read(data) for name, data in files.items()}
         changed = [
@@ -32,6 +42,10 @@ class Published:
         ]
         self._before = "\n".join(before for before, _ in changed)
         self._after = "\n".join(after for _, after in changed)
+        # A test may be named only by its task, or in a file that spells it with escapes.
+        names = (*verdict.targets, *verdict.guards, *verdict.others)
+        long = (name for name in names if len(name) > _NEVER_CUT)
+        self._private = redactor.private_in("\n".join([self._before, *long]))
 
     def line(self, cite: Cite) -> str:
         """A stored quote may end in the middle of a secret, so it is taken afresh from the file."""
@@ -52,7 +66,7 @@ class Published:
             quoted = word in self._before and word not in self._after
             return MARK if quoted and not self._still_public(word) else word
 
-        return _WORD.sub(vetted, self._redactor.text(text))
+        return _WORD.sub(vetted, self._redactor.quotation(text, self._private))
 
     def _still_public(self, word: str) -> bool:
         return any(word in line for file in self.files.values() for line in file.lines)
@@ -68,3 +82,31 @@ class Published:
         if b"\x1b" in public:  # Taking the colours out can join the halves of a secret.
             lines = self._redactor.text("\n".join(lines)).split("\n")
         return File(lines, original, digest)
+
+
+def published_controls(ledger: Ledger, table: Table, redactor: Redactor) -> list[Control]:
+    """Those of the table's scorer and harness, on its repositories."""
+    repositories = {cell.row.repository for cell in table.cells}
+    return [
+        published_control(ledger, control, redactor, table.exclusion_reasons)
+        for control in ledger.controls(table.header.scorer, table.header.harness)
+        if control.repository in repositories
+    ]
+
+
+def published_control(
+    ledger: Ledger, control: Control, redactor: Redactor, excluded: Container[str]
+) -> Control:
+    """A control repeats the verdicts of its runs, and so whatever they quote."""
+    if control.task in excluded:
+        withheld = tuple(replace(run, detail=UNPUBLISHED) for run in control.runs)
+        return replace(control, detail=UNPUBLISHED, runs=withheld, findings=())
+    detail, runs = control.detail, list(control.runs)
+    for number, run in enumerate(runs):
+        if max(len(run.detail), len(detail)) <= _NEVER_CUT:
+            continue
+        for cell in ledger.cells(run.namespace, [CellKey(control.task, run.name, "reset")]):
+            published = Published(ledger.capture(cell).files, ledger.verdict(cell), redactor)
+            runs[number] = replace(run, detail=published.sentence(run.detail))
+            detail = published.sentence(detail)
+    return replace(control, detail=detail, runs=tuple(runs))

@@ -1,0 +1,21 @@
+"""Records a control from logs, as if another harness had run it."""
+
+from auditor.evidence.record import Capture
+from auditor.jobs.control_records import Trial, record_control
+from auditor.ledger.store import open_ledger
+from auditor.scoring import proof
+from auditor.sources.judging import judge
+from tests.support.runs import APPLIED
+
+
+def stored_control(task, failing, passing, mutant, log=APPLIED):
+    outputs = {proof.NO_PATCH: failing, proof.GOLD: passing, proof.GOLD_AGAIN: passing}
+    trials = []
+    for run, output in {**outputs, "mutant:halved": mutant}.items():
+        files = {"test_output.txt": output.encode(), "run_instance.log": log.encode()}
+        capture = Capture("swebench", files)
+        trials.append(Trial(run, task, capture, judge(capture, task, None)[1]))
+    mutants = [proof.MutantRun("halved", trials[-1].verdict, given=False, in_tests=False)]
+    found = proof.prove({trial.name: trial.verdict for trial in trials[:3]}, mutants)
+    with open_ledger(".auditor/ledger.sqlite") as ledger:
+        return record_control(ledger, task, "swebench", trials, found)
