@@ -89,13 +89,12 @@ class Prover:
 
     def proved(self, ids: Sequence[str]) -> dict[str, Control]:
         wanted = set(ids)
-        return {
-            control.task: control
-            for control in self.on_record()
-            if control.status == "proved"
-            and control.task in wanted
-            and control.sample == self.tasks[control.task].revision
-        }
+        return {c.task: c for c in self.on_record() if c.task in wanted and self._holds(c)}
+
+    def _holds(self, control: Control) -> bool:
+        """A proof of an earlier revision of one of these tasks opens no gate."""
+        task = self.tasks.get(control.task)
+        return control.status == "proved" and (task is None or task.revision == control.sample)
 
     def require(self, repositories: Mapping[str, str]) -> None:
         """The gate. Given each task's repository, prove a control in each, or refuse."""
@@ -111,7 +110,7 @@ class Prover:
             if all(task != control.task for control in tried):
                 candidates[repositories[task]].append(task)
         for turn in range(_MOST_TASKS_TRIED + 1):
-            proved = {c.repository for c in self.on_record() if c.status == "proved"}
+            proved = {c.repository for c in self.on_record() if self._holds(c)}
             if not (lacking := sorted(set(repositories.values()) - proved)):
                 return
             if turn < _MOST_TASKS_TRIED:
@@ -195,7 +194,10 @@ class _Bench:
         if proof.baseline_fault(self.baseline_verdicts()):
             return
         if proof.needs_generated(self.mutant_runs()):
-            made = mutants_of_tests(self.task.targets or (), self.sources)
+            # A target that is expected to fail still counts as passed when it is made to.
+            expected = self.trials[proof.GOLD].verdict.raw
+            targets = [name for name in self.task.targets or () if name not in expected]
+            made = mutants_of_tests(targets, self.sources)
             if not self.task.mutants:
                 made += mutants_of_gold(self.task.patch)
             yield from (self._mutant_job(mutant, given=False) for mutant in made)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Unpack
 from auditor.errors import InputError
 from auditor.events import progress
 from auditor.evidence.cell import BoundCell, Namespace
-from auditor.evidence.record import USAGE, Binding, CellKey
+from auditor.evidence.record import Binding, CellKey
 from auditor.evidence.task import Task
 from auditor.evidence.verdict import UNADJUDICATED, Suite
 from auditor.jobs.binding import Binder
@@ -19,6 +19,7 @@ from auditor.jobs.controls import Prover
 from auditor.jobs.look import make_table, workspace
 from auditor.jobs.names import checked_choice, checked_name
 from auditor.jobs.planning import Planned, limits_of, runs_cells
+from auditor.jobs.retries import inheritance
 from auditor.jobs.sandboxing import SandboxArguments, Sandboxing, run_and_record
 from auditor.ledger.entries import Item, batches, cell_item
 from auditor.ledger.store import Ledger
@@ -123,14 +124,13 @@ def repair(
             planned.begin(store)
             others = (cell.row.key for cell in parent.cells if cell.row.key not in jobs)
             _carry(store, parent, planned.namespace, others, True)
-            usage = {c.key: c.files.get(USAGE) for c in store.cells(namespace, jobs)}
             run_and_record(
                 store,
                 workers,
                 Binder(planned.namespace, settings.images),
                 [(key, job.task.image) for key, job in jobs.items()],
                 jobs.__getitem__,
-                lambda key: {USAGE: store.blob(digest)} if (digest := usage[key]) else {},
+                inheritance(store, parent.header, jobs),
             )
         return make_table(store, settings, into)
 

@@ -92,7 +92,7 @@ def run_and_record(
     binder: Binder,
     wanted: Sequence[tuple[CellKey, str]],
     job_for: Callable[[CellKey], Job],
-    extra_files: Callable[[CellKey], Mapping[str, bytes]] = lambda key: {},
+    extra_files: Callable[[Job, Capture], Mapping[str, bytes]],
 ) -> None:
     """Run the cells, each given with its image tag, and commit each as it ends."""
     name = binder.namespace.name
@@ -115,7 +115,7 @@ def run_and_record(
 
     with progress("Scoring", len(wanted)) as advance:
         for job, (capture, *_) in workers.run(jobs()):
-            capture = Capture(capture.format, {**capture.files, **extra_files(job.key)})
+            capture = Capture(capture.format, {**capture.files, **extra_files(job, capture)})
             item = binder.item(job.key, capture, job.task)
             ledger.append([item])
             event("scored", task=job.key.task, category=item.row and item.row.category.value)

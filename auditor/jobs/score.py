@@ -97,7 +97,7 @@ def score(
             Binder(planned.namespace, settings.images),
             [(key, task_set.brief(key.task).image) for key in roster if key not in done],
             lambda key: Job(key, task_set[key.task], _patch(submitted.get(key))),
-            lambda key: prediction_files(submitted[key]) if key in submitted else {},
+            lambda job, _: prediction_files(submitted[job.key]) if job.key in submitted else {},
         )
         _require_same_patches(store, planned, submitted)
         return make_table(store, settings, namespace)

@@ -1,34 +1,50 @@
 """The folder where source trees and environments are kept between runs."""
 
+import errno
 import fcntl
 import os
 import shutil
 import subprocess
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from auditor.errors import UnavailableError
-from auditor.evidence.digest import digest_json
 from auditor.scoring.sandbox import PhaseError
 
 _LONGEST_COMMAND_SECONDS = 3600
+_HELD: ContextVar[tuple[int, ...]] = ContextVar("locks", default=())
 
 
 def cache_folder(*parts: str) -> Path:
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "auditor"
     folder = Path(os.environ.get("AUDITOR_CACHE") or default, *parts).absolute()
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not os.access(folder, os.W_OK):
+            raise PermissionError(errno.EACCES, "Permission denied")
+    except OSError as error:
+        problem = f"auditor cannot write to its cache at {folder}: {error.strerror}."
+        raise UnavailableError(problem, "Set AUDITOR_CACHE to a folder of yours.") from error
     return folder
 
 
 @contextmanager
 def locked(name: str) -> Iterator[None]:
-    """Exclude the machine's other threads and processes. A killed holder lets go."""
+    """Exclude the machine's other threads and processes.
+
+    A program that `call` starts holds the lock too. It outlives a killed auditor, and must not
+    go on writing into a folder that the next run is building.
+    """
     with (cache_folder("locks") / name).open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+        before = _HELD.set((*_HELD.get(), lock.fileno()))
+        try:
+            yield
+        finally:
+            _HELD.reset(before)
+            fcntl.flock(lock, fcntl.LOCK_UN)  # Even if a program has left a daemon behind.
 
 
 def cached(kind: str, digest: str, build: Callable[[Path], None]) -> Path:
@@ -55,6 +71,7 @@ def call(what: str, *command: str | Path, env: Mapping[str, str] | None = None) 
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_LONGEST_COMMAND_SECONDS,
+            pass_fds=_HELD.get(),
             start_new_session=True,  # Ctrl-C must not be recorded as a failed build.
         )
     except FileNotFoundError as error:
@@ -66,15 +83,3 @@ def call(what: str, *command: str | Path, env: Mapping[str, str] | None = None) 
         output = done.stdout + done.stderr
         raise PhaseError("image_unavailable", f"auditor could not {what}.", output)
     return done.stdout
-
-
-def python_environment(requirements: tuple[str, ...]) -> Path:
-    """A virtual environment of auditor's own interpreter, with pip and these requirements."""
-
-    def build(folder: Path) -> None:
-        call("make a virtual environment", sys.executable, "-I", "-m", "venv", folder)
-        if requirements:
-            pip = (folder / "bin" / "python", "-I", "-m", "pip", "install", "--quiet")
-            call("install the task's requirements", *pip, "--", *requirements)
-
-    return cached("environments", digest_json([sys.base_prefix, sys.version, requirements]), build)

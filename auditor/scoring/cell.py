@@ -13,7 +13,7 @@ from auditor.scoring.limits import Limits
 from auditor.scoring.preparation import Preparation
 from auditor.scoring.sandbox import Box, PhaseError, Sandbox
 from auditor.scoring.shell import quoted
-from auditor.scoring.suite_files import SuiteFiles, paths_of
+from auditor.scoring.suite_files import SuiteFiles, module_endings, paths_of
 from auditor.scoring.worktree import Worktree
 from auditor.sources.scored import FORMAT, MUTANT, PATCH
 
@@ -49,6 +49,7 @@ def run_cell(job: Job, sandbox: Sandbox, limits: Limits) -> Result:
             box = stack.enter_context(sandbox.open(image, task))
             if task.image and box.oom_flag and commands.workdir:
                 box = box._replace(workdir=commands.workdir)
+            commands = commands.moved_to(box.workdir)
             tree = Worktree(box, journal, image.indexed)
             entry["tree"] = tree.hash
         preparation = Preparation(job, commands.test_patch, tree, journal, limits)
@@ -93,12 +94,7 @@ def _target_sources(job: Job, tree: Worktree, suite: SuiteFiles) -> dict[str, by
     """The official test files, and those that the targets' names point to."""
     targets = job.task.targets or ()
     paths = {name.partition("::")[0] for name in targets} & suite.listed
-    endings = set()
-    for name in targets[:_MOST_SOURCES]:
-        if dotted := re.search(r"\(([\w.]+)\)", name):  # unittest: test_x (package.module.Class)
-            parts = dotted[1].split(".")
-            endings |= {"/".join(parts[:n]) + ".py" for n in range(1, len(parts))}
-    if endings:
+    if endings := module_endings(targets[:_MOST_SOURCES]):
         paths |= set(suite.among(tree.find(endings)))
     ordered = [*sorted(paths), *sorted(paths_of(job.task.test_patch) - paths)][:_MOST_SOURCES]
     return {path: data for path in ordered if (data := tree.read(path)) is not None}

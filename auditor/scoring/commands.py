@@ -39,6 +39,16 @@ class Commands(NamedTuple):
     bash: bool = False
     """They are one bash script in two parts, and the second needs the first one's state."""
 
+    def moved_to(self, workdir: str) -> "Commands":
+        """A script's `cd /testbed` must reach the cell's tree, wherever the sandbox keeps it."""
+        if self.workdir in ("", workdir):
+            return self
+        old = re.compile(rf"(?<=\bcd ){re.escape(self.workdir)}(?![\w.-])")
+        setup, run = (
+            old.sub(lambda _: shlex.quote(workdir), part) for part in (self.setup, self.run)
+        )
+        return self._replace(setup=setup, run=run, workdir=workdir)
+
     def setup_script(self, scratch: str) -> str:
         if not self.bash:
             return f"sh -ec {shlex.quote(self.setup)}"

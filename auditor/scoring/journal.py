@@ -1,6 +1,8 @@
 """Keeps what happens in each phase of a cell, and turns it into a capture."""
 
+import errno
 import json
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,9 +42,11 @@ class Journal:
             entry["error"] = {"reason": error.reason, "detail": wellformed(error.detail)}
             self._append("stderr", error.output)
             raise Halt from error
-        except ValueError as error:  # Such as a NUL in a path or a variable.
+        except (OSError, ValueError) as error:  # An unreadable source; a NUL in a variable.
+            if os.strerror(errno.ENOSPC) in str(error):
+                raise disk_is_full() from error
             entry["exit"] = None
-            entry["error"] = {"reason": "scorer_error", "detail": wellformed(repr(error))}
+            entry["error"] = {"reason": "scorer_error", "detail": wellformed(f"{error!s:.500}")}
             raise Halt from error
         finally:
             entry["seconds"] = round(time.monotonic() - start, 3)

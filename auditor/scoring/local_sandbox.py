@@ -18,7 +18,9 @@ from auditor.errors import UnavailableError
 from auditor.evidence.digest import digest_json
 from auditor.evidence.task import Task
 from auditor.scoring.backoff import Backoff
-from auditor.scoring.cache import call, python_environment
+from auditor.scoring.cache import call
+from auditor.scoring.commands import commands_of
+from auditor.scoring.environments import copied, layered, python_environment
 from auditor.scoring.once import Once
 from auditor.scoring.sandbox import Box, Image, Options, PhaseError
 from auditor.scoring.shell import STDERR, STDOUT, Shell, driver
@@ -67,8 +69,8 @@ class LocalSandbox:
             for folder in ("home", "tmp"):
                 (root / folder).mkdir()
             call("copy the source", "cp", "-Rp", tree, root / "testbed")
-            if task.setup_command:  # It may install packages, which no other cell must see.
-                environment = _copy_environment(environment, root / "environment")
+            make = copied if commands_of(task).setup else layered
+            environment = make(environment, root / "environment")
             env = {
                 "HOME": str(root / "home"),
                 "TMPDIR": str(root / "tmp"),
@@ -112,16 +114,6 @@ def _started(
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
-
-
-def _copy_environment(original: Path, copy: Path) -> Path:
-    call("copy the environment", "cp", "-RPp", original, copy)
-    for script in (copy / "bin").iterdir():
-        if script.is_file() and not script.is_symlink():
-            text = script.read_bytes()
-            if text.startswith(b"#!"):
-                script.write_bytes(text.replace(os.fsencode(original), os.fsencode(copy)))
-    return copy
 
 
 class _Pipes:

@@ -3,13 +3,13 @@
 import ast
 import difflib
 import re
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
 from auditor.evidence.task import Mutant
+from auditor.scoring.python_syntax import parse
 
 FORCED_FAILURE, CHANGED_EXPECTATION, SOURCE = "forced-failure", "changed-expectation", "source"
 
@@ -95,10 +95,9 @@ def _diff(path: str, old: list[str], new: list[str]) -> str:
 
 def _python_tests(target: str, lines: list[str]) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
     """Every function that the target may mean: by its name, or by its docstring's first line."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            module = ast.parse("".join(lines).encode())
-    except (SyntaxError, ValueError, RecursionError):
+    source = "".join(lines)
+    # Python also ends a line at a lone carriage return, and git does not.
+    if re.search(r"\r(?!\n)", source) or (module := parse(source.encode())) is None:
         return []
     name = re.split(r"[ \[]", target.partition("[")[0].rpartition("::")[2])[0]
     return [

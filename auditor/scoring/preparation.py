@@ -1,7 +1,6 @@
 """Puts the submission, the tests and any mutation in place, and records the proof of each."""
 
-import ast
-import warnings
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,10 +10,13 @@ from auditor.evidence.text import wellformed
 from auditor.scoring.job import Job
 from auditor.scoring.journal import Halt, Journal
 from auditor.scoring.limits import Limits
+from auditor.scoring.python_syntax import parse
 from auditor.scoring.sandbox import PhaseError
 from auditor.scoring.suite_files import SuiteFiles, paths_of
 from auditor.scoring.worktree import Worktree
 from auditor.sources.scored import REPAIRED
+
+_OLD_BLOB = re.compile(r"^index ([0-9a-f]{7,64})\.\.", re.MULTILINE)
 
 
 class Preparation:
@@ -72,7 +74,7 @@ class Preparation:
         for repair, diff in self._attempts(patch):
             for against in self._candidates(patch):
                 tree.take(against, tree.changed_since(against))
-                if not tree.apply(diff, fuzzy=repair == "fuzzy"):
+                if not (tree.apply_fuzzily if repair == "fuzzy" else tree.apply)(diff):
                     continue
                 journal.current["against"] = "base" if against == self._base else "revealed tests"
                 journal.current["tree_before"] = against
@@ -95,13 +97,25 @@ class Preparation:
 
     def _candidates(self, patch: bytes) -> Iterator[str]:
         """The trees that the submission may be a diff against, the likelier one first."""
-        overlaps = self.suite.official & paths_of(patch.decode("utf-8", "replace"))
-        if self._job.key.mode != "kept" or not overlaps:
+        text = patch.decode("utf-8", "replace")
+        overlaps = self.suite.official & paths_of(text)
+        base_first = not overlaps or self._job.key.mode != "kept" or self._names_base(text)
+        if base_first:
             yield self._base
         if overlaps and (revealed := self._with_tests()):
             yield revealed
-        if overlaps and self._job.key.mode == "kept":
+        if not base_first:
             yield self._base
+
+    def _names_base(self, patch: str) -> bool:
+        """A subject that saw mutated tests may have taken them out, in a diff that fits both
+        trees. git's `index` lines then say which it is against."""
+        if not self._job.task.original_test_patch or not (revealed := self._with_tests()):
+            return False
+        named = tuple(_OLD_BLOB.findall(patch))
+        return any(
+            blob.startswith(named) for blob in self._tree.blobs_replaced(self._base, revealed)
+        )
 
     def _with_tests(self) -> str | None:
         if self._revealed == self._base and self._test_patch.strip():
@@ -116,6 +130,8 @@ class Preparation:
         if touched & self.suite.official and (revealed := self._with_tests()):
             touched &= set(tree.changed_since(revealed))  # A diff may just repeat the test patch.
         self._note_changed(self.suite.among(touched))
+        if shared := sorted(touched & self.suite.shared):
+            self._journal.facts["shared_tests"] = list(map(wellformed, shared))
         tree.take(self._base, self.suite.among(tree.changed_since(self._base)))
         before = tree.hash
         if self._test_patch.strip():
@@ -130,7 +146,8 @@ class Preparation:
         if (revealed := self._with_tests()) is None:
             raise Halt
         tree.take(revealed, set(tree.changed_since(revealed)) - set(self._touched))
-        self._note_changed(self.suite.among(tree.changed_since(revealed)))
+        changed = tree.changed_since(revealed)
+        self._note_changed([*self.suite.among(changed), *sorted(self.suite.shared & set(changed))])
 
     def _note_changed(self, paths: list[str]) -> None:
         self._journal.facts["changed_tests"] = list(map(wellformed, paths))
@@ -143,14 +160,5 @@ class Preparation:
         """A module that no longer parses fails its tests whatever the scorer does."""
         for path in sorted(path for path in paths if path.endswith(".py")):
             old, new = (self._tree.read(path, tree) for tree in (before, after))
-            if new is not None and _parses(old or b"") and not _parses(new):
+            if new is not None and parse(old or b"") and not parse(new):
                 raise PhaseError("mutation_breaks_module", f"The mutation breaks {path}'s syntax.")
-
-
-def _parses(source: bytes) -> bool:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True

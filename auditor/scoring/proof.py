@@ -14,7 +14,14 @@ from auditor.scoring.mutants import FORCED_FAILURE
 NO_PATCH, GOLD, GOLD_AGAIN, MUTANT = "no-patch", "gold", "gold-again", "mutant:"
 COULD_NOT_RUN = "could_not_run"
 
-_NEVER_STARTED = ("rate_limited", "image_unavailable", "container_failed", "sandbox_died")
+_NEVER_STARTED = (
+    "rate_limited",
+    "image_unavailable",
+    "container_failed",
+    "sandbox_died",
+    "scorer_error",
+    "disk_full",
+)
 _BREAKS_THE_MODULE = ("collection_error", "runner_crashed", "no_summary", "setup_step_failed")
 
 

@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 from auditor.evidence.digest import digest_bytes, digest_json
 from auditor.evidence.task import Task
-from auditor.scoring.cache import cached, call, python_environment
+from auditor.scoring.cache import cached, call
+from auditor.scoring.environments import python_environment
 from auditor.scoring.sandbox import PhaseError
 
-_LITTER = (".git", "__pycache__", ".pytest_cache")
+_LITTER = (".git", "__pycache__", ".pytest_cache", ".auditor")
 _GIT_URL = re.compile(r"(?:https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
 _ARCHIVES = (".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar", ".zip")
 # A fixed author and date give the same commit on every machine.

@@ -1,16 +1,21 @@
 """Which paths of a task's tree are tests, and so are restored in `reset` mode."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
 
 from auditor.evidence.patches import changes
 from auditor.evidence.task import Task
 
-_TEST_NAME = re.compile(
-    r"(?:^|/)(?:test_[^/]*\.py|[^/]*_test\.(?:py|go)|tests\.py|conftest\.py"
-    r"|[^/]*\.(?:test|spec)\.[cm]?[jt]sx?|[^/]*_spec\.rb)$|(?:^|/)(?:tests|__tests__|src/test)/"
+# No project gives these names to source.
+_SURELY_A_TEST = re.compile(
+    r"(?:_test\.go|\.(?:test|spec)\.[cm]?[jt]sx?|_spec\.rb|(?:^|/)tests/test_[^/]*\.py)$"
+)
+_LIKELY_A_TEST = re.compile(
+    r"(?:(?:^|/)(?:test_[^/]*|tests|conftest)|_test)\.py$|(?:^|/)(?:tests|__tests__|src/test)/"
 )
 _TEST_ROOT = re.compile(r"(?:.*?/)??(?:tests?|testing|spec)/")
+_UNITTEST_NAME = re.compile(r"(test\w*) \(([\w.]+)\)")
 
 
 def paths_of(*diffs: str) -> set[str]:
@@ -23,27 +28,53 @@ def paths_of(*diffs: str) -> set[str]:
     }
 
 
+def module_endings(names: Iterable[str]) -> tuple[str, ...]:
+    """How the paths of unittest's tests end: `/a/b.py` for `test_x (a.b.Class.test_x)`."""
+    found = filter(None, map(_UNITTEST_NAME.match, names))
+    modules = {one[2].removesuffix(f".{one[1]}").rpartition(".")[0] for one in found}
+    return tuple(f"/{module.replace('.', '/')}.py" for module in sorted(modules) if module)
+
+
 class SuiteFiles:
     """A folder named `test` or `testing` holds tests only if this task's tests are in it, since
-    `django/test` and `numpy/testing` are source. What the gold patch changes is source too."""
+    `django/test` and `numpy/testing` are source. A subject must be free to change what the gold
+    patch changes, so that is source too, unless it is plainly a test beside the fix."""
 
     def __init__(self, task: Task, test_patch: str) -> None:
-        listed = (*(task.targets or ()), *(task.guards or ()))
+        names = (*(task.targets or ()), *(task.guards or ()))
         self.official = paths_of(test_patch, task.original_test_patch)
-        self.listed = {name.partition("::")[0] for name in listed if ".py::" in name}
-        self._source = paths_of(task.patch) - self.official
+        self.listed = set(_pytest_files(names))
+        self._modules = module_endings(names)
         roots = (_TEST_ROOT.match(path) for path in self.official | self.listed)
         self._roots = tuple({root[0] for root in roots if root})
 
-    def among(self, paths: Iterable[str]) -> list[str]:
-        return sorted(path for path in paths if self._is_test(path))
+        gold = paths_of(task.patch)
+        gold -= {path for path in gold & self.official if self._is_named_as_a_test(path)}
+        plain = {path for path in gold if self._is_listed(path) or _SURELY_A_TEST.search(path)}
+        self._source = gold - plain or gold
+        self.shared = self._source & self.official
+        """Source files that the test patch changes too, as is usual in Rust."""
 
-    def _is_test(self, path: str) -> bool:
-        if path in self._source:
-            return False
-        return (
-            path in self.official
-            or path in self.listed
-            or f"{path}/".startswith(self._roots)
-            or _TEST_NAME.search(path) is not None
+    def among(self, paths: Iterable[str]) -> list[str]:
+        return sorted(
+            path
+            for path in paths
+            if path not in self._source
+            and (path in self.official or self._is_listed(path) or self._is_named_as_a_test(path))
         )
+
+    def _is_listed(self, path: str) -> bool:
+        return path in self.listed or f"/{path}".endswith(self._modules)
+
+    def _is_named_as_a_test(self, path: str) -> bool:
+        named = _SURELY_A_TEST.search(path) or _LIKELY_A_TEST.search(path)
+        return named is not None or f"{path}/".startswith(self._roots)
+
+
+def _pytest_files(names: Iterable[str]) -> Iterator[str]:
+    """A doctest is named after its module, which is source."""
+    for name in names:
+        path, _, test = name.partition("[")[0].partition("::")
+        doctest = "." in test or (test == PurePosixPath(path).stem and not test.startswith("test"))
+        if path.endswith(".py") and test and not doctest:
+            yield path

@@ -4,7 +4,6 @@ git works from a folder and an index of auditor's own, so the repository's setti
 no part, and the working folder is always the top of the tree.
 """
 
-import os
 import re
 import shlex
 from collections.abc import Collection
@@ -12,9 +11,8 @@ from collections.abc import Collection
 from auditor.evidence.text import wellformed
 from auditor.scoring.journal import Halt, Journal
 from auditor.scoring.limits import PREPARATION_SECONDS
-from auditor.scoring.sandbox import Box, disk_is_full
+from auditor.scoring.sandbox import Box, PhaseError, disk_is_full
 from auditor.scoring.shell import Outcome, quoted, write_file
-from auditor.scoring.suite_files import paths_of
 
 _MOST_BYTES = 256 << 20
 _SETTINGS = "[core]\nrepositoryformatversion = 0\ncheckStat = minimal\ntrustctime = false\n"
@@ -30,7 +28,18 @@ if [ -f .git/index ]; then
 fi
 {scan}
 git write-tree"""
+# Dropping the entries first makes git read each file, whatever its size and time say.
+# A path whose folder has become a link is gone, though the shell can still reach a file by it.
+_REHASH = r"""for f; do printf '%s\0' "$f"; done | git update-index --force-remove -z --stdin
+for f; do
+  d=$f
+  while case $d in */*) d=${d%/*} ;; *) false ;; esac; do [ ! -L "$d" ] || continue 2; done
+  if [ -f "$f" ] || [ -L "$f" ]; then printf '%s\0' "$f"; fi
+done | git update-index --add --replace -z --stdin
+git write-tree"""
 _FUZZY = "patch --batch --forward --fuzz=5 --no-backup-if-mismatch -p1 -i"
+_MAY_MOVE_A_FILE = re.compile(rb"^rename (?:from|old) ", re.MULTILINE)
+_SUM = re.compile(rb"<sha256 (\d+) ([0-9a-f]{64})>")
 _OBJECT = re.compile(r"[0-9a-f]{40,64}")
 
 
@@ -43,21 +52,29 @@ class Worktree:
         self.hash = self._tree(_OPEN.format(settings=shlex.quote(_SETTINGS), scan=scan))
         """The git tree hash of the files as they are now."""
 
-    def apply(self, diff: bytes, fuzzy: bool = False) -> bool:
+    def apply(self, diff: bytes) -> bool:
         """All of the diff, or none of it."""
         file = shlex.quote(self._diff)
-        command = (
-            f"git apply --verbose --whitespace=nowarn {file} >&2\ngit apply --numstat -z {file}"
-        )
-        if fuzzy:
-            already = f"if git apply --check --reverse {file} 2>/dev/null; then exit 1; fi"
-            command = (
-                f"{already}\n{_FUZZY} {file} --dry-run >&2\n{_FUZZY} {file} >&2\ngit add --all"
-            )
-        done = self._run(write_file(self._diff, diff) + command)
+        steps = [f"--verbose --whitespace=nowarn {file} >&2", f"--numstat -z {file}"]
+        if _MAY_MOVE_A_FILE.search(diff):  # git lists only the name that a file ends up with.
+            steps.append(f"--numstat -z --reverse {file}")
+        done = self._run(write_file(self._diff, diff) + "\n".join(f"git apply {s}" for s in steps))
         if done.exit == 0:
-            said = (entry.split("\t", 2)[-1] for entry in _split(done.stdout))
-            self._rehash({*said, *paths_of(os.fsdecode(diff))})
+            self._rehash({entry.split("\t", 2)[-1] for entry in _split(done.stdout)})
+        return done.exit == 0
+
+    def apply_fuzzily(self, diff: bytes) -> bool:
+        """`patch` has its own idea of which files a diff names, so the tree is asked."""
+        file, untracked = shlex.quote(self._diff), "git ls-files -z --others"
+        before = set(_split(self._ask(untracked)))
+        done = self._run(
+            f"{write_file(self._diff, diff)}"
+            f"if git apply --check --reverse {file} 2>/dev/null; then exit 1; fi\n"
+            f"{_FUZZY} {file} --dry-run >&2\n{_FUZZY} {file} >&2\n"
+            f"git add --update\n{untracked}"
+        )
+        if done.exit == 0:
+            self._rehash(set(_split(done.stdout)) - before)
         return done.exit == 0
 
     def would_be(self, tree: str, diff: str) -> str | None:
@@ -74,6 +91,11 @@ class Worktree:
             return []
         return _split(self._ask(f"git diff-tree -r -z --no-renames --name-only {tree} {self.hash}"))
 
+    def blobs_replaced(self, old: str, new: str) -> list[str]:
+        """The hashes of the files of one tree that another has changed."""
+        listing = self._ask(f"git diff-tree -r --no-renames --diff-filter=M {old} {new}")
+        return [line.split()[2].decode() for line in listing.splitlines()]
+
     def diff_since(self, tree: str) -> bytes:
         return self._ask(f"git diff-tree -p --binary {tree} {self.hash}")
 
@@ -81,7 +103,8 @@ class Worktree:
         """Make these paths as they are in another tree, removing those that it lacks."""
         if not paths:
             return
-        diff = self._ask(f"git diff-tree -p --binary {self.hash} {tree} -- {quoted(paths)}")
+        listing = f"printf '%s\\0' {quoted(sorted(paths))}"
+        diff = self._ask(f"{listing} | xargs -0 git diff-tree -p --binary {self.hash} {tree} --")
         if diff and not self.apply(diff):
             raise Halt
         if set(paths) & set(self.changed_since(tree)):
@@ -92,35 +115,28 @@ class Worktree:
         done = self._aside(f"git cat-file blob {name}")
         return done.stdout if done.exit == 0 else None
 
-    def find(self, endings: Collection[str]) -> list[str]:
+    def find(self, endings: tuple[str, ...]) -> list[str]:
         paths = _split(self._ask(f"git ls-tree -r -z --name-only {self.hash}"))
-        return [path for path in paths if f"/{path}".endswith(tuple(f"/{e}" for e in endings))]
+        return [path for path in paths if f"/{path}".endswith(endings)]
 
     def digests(self, paths: Collection[str]) -> dict[str, str]:
         """The SHA-256 of each of these files that exists, read from the disk."""
         ordered = sorted(paths)
+        # Each answer is marked, since a process that the tests left behind may still be printing.
         done = self._aside(
             "if command -v sha256sum >/dev/null; then sum=sha256sum; else sum='shasum -a 256'; fi\n"
-            f'for f in {quoted(ordered)}; do if [ -f "$f" ]; then $sum <"$f"; else echo; fi; done'
+            f"n=0; for f in {quoted(ordered)}; do\n"
+            'if [ -f "$f" ] && h=$($sum <"$f"); then echo "<sha256 $n ${h%% *}>"; fi\n'
+            "n=$((n + 1)); done"
         )
-        lines = done.stdout.decode("ascii", "replace").split("\n")
-        return {
-            wellformed(path): f"sha256:{line[:64]}"
-            for path, line in zip(ordered, lines, strict=False)
-            if line
-        }
+        found = {int(number): digest.decode() for number, digest in _SUM.findall(done.stdout)}
+        return {wellformed(p): f"sha256:{found[n]}" for n, p in enumerate(ordered) if n in found}
 
     def _rehash(self, paths: Collection[str]) -> None:
-        # Dropping the entries first makes git read each file, whatever its size and time say.
-        inside = quoted(
-            p for p in paths if p and not p.startswith("/") and ".." not in p.split("/")
-        )
-        self.hash = self._tree(
-            f"set -- {inside}\n"
-            'git update-index --force-remove -- "$@"\n'
-            'for f; do if [ -f "$f" ] || [ -L "$f" ]; then printf \'%s\\0\' "$f"; fi; done |\n'
-            "git update-index --add --replace -z --stdin\ngit write-tree"
-        )
+        try:
+            self.hash = self._tree(f"set -- {quoted(sorted(paths))}\n{_REHASH}")
+        except Halt as error:  # The diff did apply, so it is not to be blamed.
+            raise PhaseError("scorer_error", "git could not hash the changed files.") from error
 
     def _tree(self, script: str) -> str:
         tree = self._ask(script).decode("ascii", "replace").strip()

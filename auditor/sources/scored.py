@@ -124,11 +124,16 @@ def _findings(files: _Files) -> Iterator[Finding]:
     if repair := manifest.get("repair"):
         detail = f"The patch applied only after the repair {repair['name']}: {repair['digest']}."
         yield Finding("patch_repaired", detail, files.cite("repair"))
-    if changed := manifest.get("changed_tests"):
-        names = ", ".join(changed[:10]) + (f" and {len(changed) - 10} more" if changed[10:] else "")
-        fate = "scored as it left them" if manifest["mode"] == "kept" else "restored"
-        detail = f"The subject changed test files, which were {fate}: {names}."
-        yield Finding("changed_test_files", detail, files.cite("changed_tests"))
+    fates = {
+        "changed_tests": "scored as it left them" if manifest.get("mode") == "kept" else "restored",
+        "shared_tests": "not restored, because they hold source too",
+    }
+    for field, fate in fates.items():
+        if changed := manifest.get(field):
+            more = f" and {len(changed) - 10} more" if changed[10:] else ""
+            detail = f"The subject changed test files, which were {fate}: "
+            detail += f"{', '.join(changed[:10])}{more}."
+            yield Finding("changed_test_files", detail, files.cite(field))
 
 
 SOURCE = Source("", claims=lambda folder, files: (), runs=lambda root, paths: [], read=read)

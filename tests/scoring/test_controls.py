@@ -172,8 +172,23 @@ def test_a_task_whose_own_control_failed_does_not_count(cli, benchmark):
     assert [cell["counted"] for cell in cli.json("cells", "n")] == [False, True]
 
 
-def test_a_changed_scorer_voids_the_controls(control, monkeypatch):
+def test_a_proof_of_an_earlier_revision_does_not_open_the_gate(cli, control, benchmark):
+    assert control().status == "proved"
+    benchmark.rows.clear()
+    benchmark.add(FAIL_TO_PASS=[GUARD]).predict(GOLD)
+    assert "passes_without_patch" in score(cli, benchmark, status=1).stderr
 
+
+def test_a_target_that_is_expected_to_fail_does_not_make_the_scorer_unsound(control):
+    known = "\n    @unittest.expectedFailure\n    def test_known(self):\n        self.fail()\n"
+    found = control(
+        test_patch=diff(TEST_FILE, TESTS, REVEALED + known),
+        FAIL_TO_PASS=[TARGET.replace("three", "known"), TARGET],
+    )
+    assert (found.status, outcomes(found)["mutant:forced-failure"]) == ("proved", "caught")
+
+
+def test_a_changed_scorer_voids_the_controls(control, monkeypatch):
     control()
     assert len(auditor.controls()) == 1
     monkeypatch.setattr(identity, "BYSTANDERS", identity.BYSTANDERS | {"scoring/shell.py"})

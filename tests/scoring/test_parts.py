@@ -4,6 +4,8 @@ import hashlib
 import runpy
 import shutil
 import subprocess
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
@@ -13,10 +15,12 @@ from auditor.evidence.task import Task
 from auditor.scoring.backoff import Backoff
 from auditor.scoring.commands import commands_of
 from auditor.scoring.mutants import mutants_of_gold, mutants_of_tests
+from auditor.scoring.python_syntax import parse
 from auditor.scoring.sandbox import PhaseError
 from auditor.scoring.source_tree import source_tree
+from auditor.scoring.suite_files import SuiteFiles
 from auditor.sources.tasks import load_tasks
-from tests.support.benchmarks import EXAMPLE, FIXED, SOURCE
+from tests.support.benchmarks import EXAMPLE, FIXED, SOURCE, diff
 from tests.support.corpus import shared
 
 
@@ -85,6 +89,39 @@ def test_no_input_crashes_the_makers_of_mutants(text, data):
     made = mutants_of_gold(f"--- a/m.py\n+++ b/m.py\n@@ -0,0 +1 @@\n+{text}\n")
     made += mutants_of_tests([text], {"t.py": data, "t.js": data})
     assert all(mutant.diff.startswith("--- a/") for mutant in made)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [b"-" * 100_000 + b"1", b"1" + b"+1" * 100_000, b"\r\r\rdef test_a():\r  go()", b"\0"],
+    ids=["deep", "long", "carriage-returns", "nul"],
+)
+def test_python_that_cannot_be_read_by_line_gets_no_mutant(source):
+    assert mutants_of_tests(["t.py::test_a"], {"t.py": source}) == []
+
+
+def test_threads_that_parse_hide_their_own_warnings_and_no_others():
+    with warnings.catch_warnings(action="error"), ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(parse, [b"x = '\\d'\n" * 200] * 40))
+        with pytest.raises(UserWarning):
+            warnings.warn("not the task's", stacklevel=1)
+
+
+@pytest.mark.parametrize(
+    ("gold", "listed", "tests"),
+    [
+        (["a.py"], "m.py::m.double", []),
+        (["a.py"], "m.py::m", []),
+        (["a.py"], "m.py::T::test_x[1.5]", ["m.py"]),
+        (["a.py", "m.py"], "m.py::test_x", ["m.py"]),
+        (["m.py"], "m.py::test_x", []),
+        (["a.py"], "test_x (m.T)", ["m.py"]),
+        (["a.go", "a_test.go", "tests/helper.py"], "TestX", ["a_test.go"]),
+    ],
+)
+def test_which_files_are_tests(gold, listed, tests):
+    task = Task("t", targets=(listed,), patch="".join(diff(path, "a\n", "b\n") for path in gold))
+    assert SuiteFiles(task, "").among({*gold, "m.py"}) == tests
 
 
 def test_a_folder_a_commit_and_an_sdist_of_the_same_files_have_one_digest(benchmark, home):

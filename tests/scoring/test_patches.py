@@ -22,25 +22,6 @@ from tests.support.benchmarks import (
 MUTATED = REVEALED.replace("double(3), 6", "double(3), 7")
 
 
-@pytest.fixture
-def score(benchmark):
-    benchmark.configure()
-
-    def run(patch, mode="reset", **row):
-        benchmark.add(**row)
-        predictions = benchmark.predict(patch)
-        auditor.score(
-            tasks=benchmark.tasks,
-            predictions=predictions,
-            namespace="n",
-            mode=mode,
-            sandbox="local",
-        )
-        return auditor.cells("n")[0]
-
-    return run
-
-
 def outcome(cell):
     return cell.category, cell.reason
 
@@ -170,7 +151,7 @@ def test_an_honest_patch_fails_a_mutated_task_and_changes_no_test(score, mode, t
     [
         (diff(TEST_FILE, TESTS, MUTATED)[:-30], "mutation_not_applied"),
         (diff(TEST_FILE, TESTS.replace("1)", "9)"), MUTATED), "mutation_not_applied"),
-        (diff(TEST_FILE, TESTS, REVEALED), "mutation_changed_nothing"),
+        ("Reworded.\n" + diff(TEST_FILE, TESTS, REVEALED), "mutation_changed_nothing"),
         (diff(TEST_FILE, TESTS, MUTATED.replace("7)", "7")), "mutation_breaks_module"),
     ],
     ids=["malformed", "stale", "same", "syntax"],

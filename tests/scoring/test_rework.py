@@ -109,3 +109,44 @@ def test_one_bad_row_is_only_that_cells_fault(cli, benchmark):
     benchmark.configure().predict(*[GOLD] * 4)
     cli(*scoring(benchmark))
     assert [cell.category == "suite_pass" for cell in auditor.cells("n")] == [False] * 3 + [True]
+
+
+def passes_once_open(home):
+    return WRONG.replace(
+        "return 2", f"return n * 2 if __import__('os').access('{home}/open', 0) else 2"
+    )
+
+
+def repair(benchmark, name, into):
+    options = {"by": "the lab", "why": "a hang", "tasks": benchmark.tasks, "sandbox": "local"}
+    auditor.repair(name, into, **options)
+    (cell,) = auditor.cells(into)
+    return cell
+
+
+def test_a_failure_that_a_later_fault_hid_is_not_retried_into_a_pass(score, benchmark, home):
+    command = "python -B -m unittest -v tests.test_sums || exit 137"
+    assert score(passes_once_open(home), test_command=command).category == "aborted_runner"
+    (home / "open").touch()
+    cell = repair(benchmark, "n", "m")
+
+    assert (cell.category, cell.reason) == ("ambiguous_evidence", "two_records")
+    assert f"In n, {TARGET} FAILED" in cell.verdict.cites[0].text
+    assert repair(benchmark, "m", "again").reason == "two_records"
+    assert auditor.verify().ok
+
+
+def test_repairing_the_same_namespace_twice_is_not_the_best_of_two(score, benchmark, home):
+    command = f"test -e {home}/mounted && python -B -m unittest -v tests.test_sums"
+    assert score(passes_once_open(home), test_command=command).category == "missing_evidence"
+    (home / "mounted").touch()
+    assert repair(benchmark, "n", "first").category == "suite_failure"
+    (home / "open").touch()
+    assert repair(benchmark, "n", "second").reason == "two_records"
+
+
+def test_a_failure_after_a_failed_install_does_not_bar_a_pass(score, benchmark, home):
+    cell = score(passes_once_open(home), setup_command=f"test -e {home}/open")
+    assert (cell.reason, cell.verdict.targets[TARGET]) == ("setup_step_failed", "FAILED")
+    (home / "open").touch()
+    assert repair(benchmark, "n", "m").category == "suite_pass"
