@@ -5,7 +5,9 @@ And a cell can have failed in another repair or regrade of the same run. Such a 
 again, but a pass then contradicts the record, and does not replace it.
 """
 
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 from auditor.evidence.cell import Namespace
 from auditor.evidence.record import CONFLICT, USAGE, Capture, CellKey
@@ -14,14 +16,15 @@ from auditor.ledger.store import Ledger
 from auditor.scoring.job import Job
 from auditor.sources.judging import judge
 
-# What failed was not this patch against the official tests, on a machine that worked.
-_VOIDS_A_FAILURE = (
-    "patch_differs",
-    "setup_step_failed",
-    "setup_timeout",
-    "out_of_memory",
-    "disk_full",
-)
+# What failed was not this patch, or not on a machine that worked.
+_VOIDS_A_FAILURE = ("patch_differs", "out_of_memory", "disk_full")
+_SETUP_FAILED = ("setup_step_failed", "setup_timeout")
+
+
+class _Failure(NamedTuple):
+    namespace: str
+    test: str
+    after_failed_setup: bool
 
 
 def inheritance(
@@ -29,29 +32,34 @@ def inheritance(
 ) -> Callable[[Job, Capture], dict[str, bytes]]:
     """The files that a cell which is run again takes over from its earlier records."""
     usage = {cell.key: cell.files.get(USAGE) for cell in ledger.cells(parent.name, keys)}
-    failures = _failures_on_record(ledger, parent.name, keys)
+    failures = defaultdict(list)
+    for name in _relatives(ledger, parent.name):
+        for cell in ledger.cells(name, keys):
+            if test := _failed_test(ledger.verdict(cell)):
+                failures[cell.key].append(_Failure(name, test, cell.reason in _SETUP_FAILED))
 
     def files(job: Job, capture: Capture) -> dict[str, bytes]:
         found = {USAGE: ledger.blob(digest)} if (digest := usage[job.key]) else {}
-        # The laxer suite, so that no regrade makes a pass of it either.
-        if (
-            job.key in failures
-            and judge(capture, job.task, "listed")[1].category is Category.SUITE_PASS
-        ):
-            found[CONFLICT] = failures[job.key].encode()
+        if conflict := _conflict(failures[job.key], job, capture):
+            found[CONFLICT] = conflict.encode()
         return found
 
     return files
 
 
-def _failures_on_record(ledger: Ledger, name: str, keys: Collection[CellKey]) -> dict[CellKey, str]:
-    """Where each of these cells has failed, in any namespace of the same descent as `name`."""
-    return {
-        cell.key: f"In {relative}, {test} FAILED. This run of the same patch passed."
-        for relative in _relatives(ledger, name)
-        for cell in ledger.cells(relative, keys)
-        if (test := _failed_test(ledger.verdict(cell)))
-    }
+def _conflict(failures: Sequence[_Failure], job: Job, capture: Capture) -> str:
+    if not failures:
+        return ""
+    verdict = judge(capture, job.task, "listed")[1]  # The laxer suite, which a regrade may choose.
+    if verdict.category is not Category.SUITE_PASS:
+        return ""
+    # A failed setup explains a failure only if the pass came with a setup that worked.
+    mended = all(finding.code not in _SETUP_FAILED for finding in verdict.findings)
+    return "".join(
+        f"In {failure.namespace}, {failure.test} FAILED. This run of the same patch passed.\n"
+        for failure in failures
+        if not (failure.after_failed_setup and mended)
+    )
 
 
 def _relatives(ledger: Ledger, name: str) -> list[str]:

@@ -51,14 +51,14 @@ class Commands(NamedTuple):
 
     def setup_script(self, scratch: str) -> str:
         if not self.bash:
-            return f"sh -ec {shlex.quote(self.setup)}"
+            return f"/bin/sh -ec {shlex.quote(self.setup)}"
         state = shlex.quote(f"{scratch}/state")
         save = f"{{ export -p; declare -f; printf 'cd %q\\n' \"$PWD\"; }} >{state}"
         return _bash(f"set -a\ntrap {shlex.quote(save)} EXIT\n", self.setup, f"{scratch}/setup.sh")
 
     def run_script(self, scratch: str) -> str:
         if not self.bash:
-            return f"sh -c {shlex.quote(self.run)}"
+            return f"/bin/sh -c {shlex.quote(self.run)}"
         restore = f". {shlex.quote(f'{scratch}/state')} 2>/dev/null\n" if self.setup else ""
         return _bash(restore, self.run, f"{scratch}/run.sh")
 

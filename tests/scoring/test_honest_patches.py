@@ -135,6 +135,10 @@ def test_a_process_that_goes_on_printing_does_not_look_like_rewritten_tests(scor
     assert cell.category == "suite_pass"
 
 
+def test_a_task_can_set_a_path_that_has_no_shell(score):
+    assert score(GOLD, env={"PATH": "bin"}).category == "suite_pass"
+
+
 def test_an_eval_script_runs_in_the_cells_tree_wherever_it_expects_that(benchmark, score, home):
     elsewhere = shutil.copytree(home / "sums", home / "testbed")
     (elsewhere / "sums.py").write_text(FIXED)

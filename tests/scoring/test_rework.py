@@ -145,8 +145,11 @@ def test_repairing_the_same_namespace_twice_is_not_the_best_of_two(score, benchm
     assert repair(benchmark, "n", "second").reason == "two_records"
 
 
-def test_a_failure_after_a_failed_install_does_not_bar_a_pass(score, benchmark, home):
-    cell = score(passes_once_open(home), setup_command=f"test -e {home}/open")
+@pytest.mark.parametrize(("needs", "reason"), [("open", "all_passed"), ("never", "two_records")])
+def test_a_failed_install_excuses_a_failure_only_once_it_is_mended(
+    score, benchmark, home, needs, reason
+):
+    cell = score(passes_once_open(home), setup_command=f"test -e {home}/{needs}")
     assert (cell.reason, cell.verdict.targets[TARGET]) == ("setup_step_failed", "FAILED")
     (home / "open").touch()
-    assert repair(benchmark, "n", "m").category == "suite_pass"
+    assert repair(benchmark, "n", "m").reason == reason
