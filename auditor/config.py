@@ -18,8 +18,8 @@ from auditor.scoring.limits import Limits, Repair
 from auditor.settings import Settings
 from auditor.sources.limits import read_bounded
 from auditor.study.protocol import CHECKLIST, Measure, Role, Study
+from auditor.verdict.codes import FINDING_CODES
 from auditor.verdict.counting import Policy
-from auditor.verdict.findings import FINDING_CODES
 
 
 def _one_of(*choices: str) -> AfterValidator:

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import sys
 import tarfile
 import tempfile
@@ -23,6 +24,7 @@ for path in pathlib.Path(sys.argv[1]).rglob("*"):
 
 def audit(folder, run, tasks):
     (folder / "ledger").unlink(missing_ok=True)
+    os.sync()
     arguments = ("audit", run, "--tasks", tasks, "--namespace", "n")
     return measure(*AUDITOR, "--ledger", "ledger", *arguments, folder=folder)
 
@@ -44,9 +46,9 @@ def unpacked(folder):
     return folder / "real"
 
 
-def real(folder):
+def real(folder, inputs):
     print("lite-sonnet-4.5, into a new ledger")
-    beside_the_grader(folder, unpacked(folder), TASKS, rounds=7)
+    beside_the_grader(folder, unpacked(inputs), TASKS, rounds=7)
 
 
 def generate_large(folder, count):
@@ -68,20 +70,21 @@ def generate_large(folder, count):
     return run, size
 
 
-def large(folder, count=10_000):
-    run, size = generate_large(folder, count)
+def large(folder, inputs, count=10_000):
+    run, size = generate_large(inputs, count)
     print(f"{count:,} cells of real size, {size / 1e6:.0f} MB")
-    ours = beside_the_grader(folder, run.folder, run.tasks, rounds=3)
+    ours = beside_the_grader(folder, run.folder, run.tasks, rounds=1)
     hashing = measure(sys.executable, "-c", HASH_EVERY_FILE, run.folder, folder=folder)
     print(
-        f"  reading and hashing {hashing}; auditor takes {ours.seconds / hashing.seconds:.1f} times as long"
+        f"  reading and hashing {hashing}; "
+        f"auditor takes {ours.seconds / hashing.seconds:.1f} times as long"
     )
     stored = (folder / "ledger").stat().st_size
     print(f"  the ledger is {stored / 1e6:.0f} MB, {stored / size:.1%} of the evidence")
 
 
-def growth(folder):
-    run, made, costs = runs.StoredRun(folder / "small"), 0, []
+def growth(folder, inputs):
+    run, made, costs = runs.StoredRun(inputs / "small"), 0, []
     for count in (10_000, 100_000):
         for n in range(made, count):
             own, output = f"# {n}\n", runs.FAILING if n % 3 else runs.PASSING
@@ -109,5 +112,9 @@ def growth(folder):
 if __name__ == "__main__":
     parts = {"real": real, "large": large, "growth": growth}
     for name in sys.argv[1:] or parts:
-        with tempfile.TemporaryDirectory() as temporary:
-            parts[name](Path(temporary))
+        # The inputs stay in memory, so that no contender and no size meets a colder cache.
+        with (
+            tempfile.TemporaryDirectory() as disk,
+            tempfile.TemporaryDirectory(dir="/dev/shm") as memory,
+        ):
+            parts[name](Path(disk), Path(memory))

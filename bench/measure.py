@@ -1,5 +1,6 @@
 """Times a whole process, and watches the memory of it and its children."""
 
+import compileall
 import contextlib
 import os
 import subprocess
@@ -14,6 +15,9 @@ HERE = Path(__file__).parent
 DATA = Path(os.environ.get("AUDITOR_TEST_DATA", HERE.parents[1] / "shared"))
 AUDITOR = (sys.executable, "-m", "auditor")
 SWEBENCH = os.environ.get("SWEBENCH_PYTHON", str(HERE.parent / ".venv-bench/bin/python"))
+
+# An installed package has its bytecode, as the rivals do. A checkout may not.
+compileall.compile_dir(HERE.parent / "auditor", quiet=1)
 
 
 class Cost(NamedTuple):

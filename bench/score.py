@@ -42,7 +42,8 @@ def build_image():
         return subprocess.check_output(["docker", *map(str, arguments)], text=True).strip()
 
     identity = "-c user.name=bench -c user.email=bench@localhost"
-    script = f"cp -r /given /testbed; cd /testbed; git init -q; git add .; git {identity} commit -qm base"
+    commit = f"git init -q; git add .; git {identity} commit -qm base"
+    script = f"cp -r /given /testbed; cd /testbed; {commit}"
     container = docker(
         "create", "-v", f"{EXAMPLE / 'rota'}:/given:ro", BASE_IMAGE, "sh", "-ec", script
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import json
 import logging
@@ -68,6 +69,7 @@ def main(ctx: click.Context, ledger: str | None, config: str | None, verbose: bo
 
     Exit status: 0 done or accepted, 1 refused, 2 bad usage or input, 3 could not run.
     """
+    gc.set_threshold(10_000)  # A table is very many small tuples, with no cycles to collect.
     ctx.obj = Where(ledger=ledger, config=config)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -43,6 +43,8 @@ class Verdict:
     targets: Mapping[str, str] = field(default_factory=dict)
     """Each target's status."""
     guards: Mapping[str, str] = field(default_factory=dict)
+    """The status of each guard that did not simply pass. There may be thousands that did."""
+    guards_passed: int = 0
     others: Mapping[str, str] = field(default_factory=dict)
     """Tests outside both lists that FAILED or are ERROR."""
     raw: Mapping[str, str] = field(default_factory=dict)
@@ -65,6 +67,7 @@ class Verdict:
             "runner": self.runner,
             "targets": dict(self.targets),
             "guards": dict(self.guards),
+            "guards_passed": self.guards_passed,
             "others": dict(self.others),
             "raw": dict(self.raw),
             "targets_passed": self.targets_passed,

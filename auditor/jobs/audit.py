@@ -20,7 +20,7 @@ from auditor.jobs.binding import Binder, file_digests
 from auditor.jobs.intake import Intake, with_predictions
 from auditor.jobs.names import checked_choice, checked_name
 from auditor.jobs.planning import Planned, plan_for
-from auditor.jobs.pool import Mapper, Pool, pool
+from auditor.jobs.pool import Mapper, Pool
 from auditor.ledger.entries import Item, batches
 from auditor.settings import PathLike, Settings, load_settings
 from auditor.sources.archives import opened
@@ -65,7 +65,7 @@ def audit(
         raise InputError(f"{path}: no such file or folder.", "Check the path.")
 
     def imports(root: Path, working: Pool) -> Iterator[tuple[Intake, Planned]]:
-        found = working.begin(find_runs, root, str(path))
+        found = working.beside(find_runs, root, str(path))
         if tasks is not None and not Path(tasks).is_file():
             found = partial(list, found())  # Nothing is downloaded for a path that holds no run.
         task_set = None if tasks is None else load_tasks(str(tasks))
@@ -92,7 +92,7 @@ def audit(
             )
             yield intake, planned
 
-    with opened(Path(path)) as root, pool(workers) as working:
+    with opened(Path(path)) as root, Pool(workers) as working:
         names = _record(list(imports(root, working)), settings, working)
     # The tables come last, when the workers and the lists of cells have given their memory back.
     from auditor.jobs.look import make_table

@@ -9,11 +9,12 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import islice
-from typing import IO, Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from auditor.errors import UnavailableError
 
@@ -27,30 +28,6 @@ _FEWEST_WORTH_SENDING = 64
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-class Pool:
-    def __init__(
-        self, executor: Any = None, workers: int = 1, file: IO[bytes] | None = None
-    ) -> None:
-        self._executor, self._window, self._file = executor, 4 * workers, file
-
-    def begin(self, work: Callable[..., Out], *arguments: Any) -> Callable[[], Out]:
-        """Start one call beside the caller's own work. What it returns waits for the result."""
-        if self._executor is None:
-            return partial(work, *arguments)
-        result: Callable[[], Out] = self._executor.submit(work, *arguments).result
-        return result
-
-    def sharing(self, shared: Shared, size: int) -> "Mapper[Shared]":
-        """`shared` reaches each worker once. `size` is how many calls there will be."""
-        if self._file is None or size < _FEWEST_WORTH_SENDING:
-            return Mapper(shared)
-        pickle.dump(shared, self._file)
-        self._file.flush()
-        return Mapper(
-            shared, partial(self._executor.submit, _work_through, self._file.name), self._window
-        )
 
 
 @dataclass(frozen=True)
@@ -73,31 +50,64 @@ class Mapper(Generic[Shared]):
             yield from pending.popleft().result()
 
 
-@contextmanager
-def pool(workers: int | None) -> Iterator[Pool]:
-    """Enter this first: a forked worker keeps a copy of all that the caller holds by then."""
-    # Elsewhere a worker re-imports the caller's script, so a library must not start one unasked.
-    forks = sys.platform == "linux"
-    workers = workers or (cores() if forks else 1)
-    if workers < 2:
-        yield Pool()
-        return
-    import multiprocessing
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+class Pool:
+    """Make this first: a forked worker keeps a copy of all that the caller holds by then."""
 
-    context = multiprocessing.get_context("fork" if forks else "spawn")
-    executor = ProcessPoolExecutor(workers, context, _start)
-    try:
-        executor.submit(int)  # The first task starts the workers.
-        with tempfile.NamedTemporaryFile(prefix="auditor-") as file:
-            yield Pool(executor, workers, file)
-    except BrokenProcessPool as error:
-        raise UnavailableError(
-            "A worker process was killed, probably for lack of memory.",
-            "Run the same command again with --workers 1. Recorded cells are kept.",
-        ) from error
-    finally:
-        executor.shutdown(cancel_futures=True)
+    def __init__(self, workers: int | None) -> None:
+        # Elsewhere a worker re-imports the caller's script, so none is started unasked.
+        self._workers = workers or (cores() if sys.platform == "linux" else 1)
+        self._stack = ExitStack()
+        if self._workers > 1:
+            self._executor, self._spare = self._started(self._workers, 1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._stack.close()
+        if isinstance(error, BrokenExecutor):
+            raise UnavailableError(
+                "A worker process was killed, probably for lack of memory.",
+                "Run the same command again with --workers 1. Recorded cells are kept.",
+            ) from error
+
+    def _started(self, *sizes: int) -> Iterator[Executor]:
+        import multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
+
+        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        for size in sizes:
+            executor = ProcessPoolExecutor(size, context, _start)
+            self._stack.callback(executor.shutdown, cancel_futures=True)
+            executor.submit(int).result()  # The first task starts the workers.
+            yield executor
+
+    def beside(self, work: Callable[..., Out], *arguments: Any) -> Callable[[], Out]:
+        """Make one call while the caller does other work. What this returns waits for the result.
+
+        The call has a process of its own, which then ends and so gives its memory back.
+        """
+        if self._workers == 1:
+            return partial(work, *arguments)
+        future = self._spare.submit(work, *arguments)
+
+        def result() -> Out:
+            self._spare.shutdown()
+            return future.result()
+
+        return result
+
+    def sharing(self, shared: Shared, size: int) -> Mapper[Shared]:
+        """`shared` reaches each worker once. `size` is how many calls there will be."""
+        if self._workers == 1 or size < _FEWEST_WORTH_SENDING:
+            return Mapper(shared)
+        file = self._stack.enter_context(tempfile.NamedTemporaryFile(prefix="auditor-"))  # noqa: SIM115
+        pickle.dump(shared, file)
+        file.flush()
+        work_through: Callable[..., Any] = _work_through
+        submit = partial(self._executor.submit, work_through, file.name)
+        # The window keeps the workers busy while the caller commits a batch.
+        return Mapper(shared, submit, max(4 * self._workers, 24))
 
 
 def _start() -> None:

@@ -8,14 +8,13 @@ from itertools import islice
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import sqlite
 
 from auditor.errors import InputError
 from auditor.evidence.cell import CellRow
 from auditor.evidence.verdict import Category
 from auditor.ledger.database import Database
 from auditor.ledger.entries import GENESIS, Entry, Item, link, unpack
-from auditor.ledger.schema import blobs, cells, entries
+from auditor.ledger.schema import among_blobs, blobs, cells, entries
 
 _PAGE = 500
 
@@ -47,8 +46,13 @@ class Chain:
                 new_blobs.update(item.blobs)
                 if item.row:
                     new_cells.append(cell_columns(seq, item.namespace, item.row))
+            for digest in _stored(connection, list(new_blobs)):
+                new_blobs.pop(digest, None)
             for statement, rows in (
-                (self._insert_blobs(), [{"digest": d, "data": b} for d, b in new_blobs.items()]),
+                (
+                    blobs.insert(),
+                    [{"digest": d, "data": b} for d, b in new_blobs.items()],
+                ),
                 (entries.insert(), new_entries),
                 (cells.insert(), new_cells),
             ):
@@ -83,9 +87,14 @@ class Chain:
         with self.database.reading() as connection:
             return connection.scalar(query) or 0
 
-    def blob(self, digest: str) -> bytes:
+    def packed(self, digest: str) -> bytes | None:
+        query = sa.select(blobs.c.data).where(among_blobs([digest]), blobs.c.digest == digest)
         with self.database.reading() as connection:
-            packed = connection.scalar(sa.select(blobs.c.data).where(blobs.c.digest == digest))
+            found: bytes | None = connection.scalar(query.order_by(blobs.c.id))
+        return found
+
+    def blob(self, digest: str) -> bytes:
+        packed = self.packed(digest)
         if packed is None or (data := unpack(digest, packed)) is None:
             raise altered(f"evidence {digest}")
         return data
@@ -93,30 +102,23 @@ class Chain:
     def rows(self, namespace: str) -> list[CellRow]:
         """Every recorded cell of a namespace, in the order of their keys."""
         columns = [cells.c[name] for name in CellRow._fields]
-        category, words = cache(Category), cache(lambda text: tuple(text.split()))
+        query = sa.select(*columns).where(cells.c.namespace == namespace)
+        rows: list[CellRow] = []
+
+        @cache  # Most cells agree in these columns, and then share the values.
+        def typed(values: tuple[Any, ...]) -> tuple[Any, ...]:
+            *plain, category, reason, claimed, unbound, findings = values
+            lists = (tuple(unbound.split()), tuple(findings.split()))
+            return (*plain, Category(category), reason, claimed, *lists)
+
         with self.database.reading() as connection:
-            found = connection.execute(sa.select(*columns).where(cells.c.namespace == namespace))
             try:
-                return sorted(
-                    CellRow(
-                        *row[:5],
-                        category(row[5]),
-                        *row[6:8],
-                        words(row[8]),
-                        words(row[9]),
-                        *row[10:],
-                    )  # type: ignore[call-arg]
-                    for row in map(tuple, found)
-                )
-            except (ValueError, TypeError) as error:
+                for page in connection.execute(query).partitions(2000):
+                    rows += (CellRow._make(row[:1] + typed(row[1:10]) + row[10:]) for row in page)
+                rows.sort()
+            except (ValueError, TypeError, AttributeError) as error:
                 raise altered(f"a cell of {namespace}") from error
-
-    def _insert_blobs(self) -> sa.Insert:
-        if self.database.sqlite:
-            return sqlite.insert(blobs).on_conflict_do_nothing()
-        from sqlalchemy.dialects import postgresql
-
-        return postgresql.insert(blobs).on_conflict_do_nothing()
+        return rows
 
 
 _ENTRY_COLUMNS = tuple(entries.c.keys())
@@ -143,6 +145,12 @@ def _head(connection: sa.Connection) -> tuple[int, str]:
     query = sa.select(entries.c.seq, entries.c.hash).order_by(entries.c.seq.desc()).limit(1)
     last = connection.execute(query).first()
     return (last.seq, last.hash) if last else (0, GENESIS)
+
+
+def _stored(connection: sa.Connection, digests: Sequence[str]) -> Iterator[str]:
+    for start in range(0, len(digests), _PAGE):
+        page = among_blobs(digests[start : start + _PAGE])
+        yield from connection.scalars(sa.select(blobs.c.digest).where(page)).all()
 
 
 def _present(connection: sa.Connection, items: Sequence[Item]) -> list[Entry]:

@@ -14,7 +14,7 @@ from auditor.shipped import shipped
 
 _WRITE_LOCK = int.from_bytes(b"auditor")
 _LOCK_WAIT_SECONDS = 600
-_PAGE_SIZE = "PRAGMA page_size = 32768"
+_PAGE_SIZE = "PRAGMA page_size = 1024"
 _LOCATIONS = "Give the path of a SQLite file, or postgresql://USER@HOST/DATABASE."
 
 
@@ -70,8 +70,8 @@ class Database:
         # The driver must not open transactions itself: `writing` takes the lock before it reads.
         options = {"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None}
         engine = sa.create_engine(url, connect_args=options)
-        # Compressed logs are a few kilobytes each, and would leave small pages half empty.
-        # This has no effect on a file that exists.
+        # A compressed log is a few kilobytes, and each new digest rewrites a random page of an
+        # index. Small pages waste less on both. This has no effect on a file that exists.
         sa.event.listen(engine, "connect", lambda driver, _: driver.execute(_PAGE_SIZE))
         return engine
 

@@ -78,8 +78,8 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     size = 0
     for one in items:
         batch.append(one)
-        size += sum(map(len, one.blobs.values()))
-        if len(batch) >= 500 or size >= 8 << 20:
+        size += len(one.body) + sum(map(len, one.blobs.values()))
+        if len(batch) >= 1000 or size >= 8 << 20:
             yield batch
             batch, size = [], 0
     if batch:

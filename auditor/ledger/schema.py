@@ -1,5 +1,7 @@
 """The tables as the newest migration leaves them."""
 
+from collections.abc import Iterable
+
 import sqlalchemy as sa
 
 REVISION = "0001"
@@ -23,9 +25,22 @@ entries = sa.Table(
 blobs = sa.Table(
     "blobs",
     metadata,
-    sa.Column("digest", sa.Text, primary_key=True),
+    sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+    sa.Column("digest", sa.Text, nullable=False),
     sa.Column("data", sa.LargeBinary, nullable=False),
 )
+
+# Each new digest lands on a random page of its index, so a commit may rewrite most of the index.
+# Indexing twelve digits in place of all 64 keeps that to a quarter. The write lock keeps each
+# digest unique.
+_short = sa.func.substr(blobs.c.digest, sa.literal_column("8"), sa.literal_column("12"))
+sa.Index("ix_blobs_digest", _short)
+
+
+def among_blobs(digests: Iterable[str]) -> sa.ColumnElement[bool]:
+    """Holds for the blobs with these digests, and very rarely for another."""
+    return _short.in_([digest[7:19] for digest in digests])
+
 
 # What tables count, copied from each cell's entry so that counting parses no JSON.
 # `verify` checks every row against its entry.

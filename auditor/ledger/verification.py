@@ -40,9 +40,12 @@ def verify_chain(chain: Chain, anchor: str | None = None) -> Verification:
     with chain.database.reading() as connection:
         stored = set(connection.scalars(sa.select(blobs.c.digest)))
         counted = set(connection.scalars(sa.select(cells.c.seq)))
-    sound = {
-        row.digest for row in _paged(chain, blobs, 20) if unpack(row.digest, row.data) is not None
-    }
+    intact: dict[str, bool] = {}
+    for row in _paged(chain, blobs, 20):
+        if row.digest in intact:
+            result.problems.append(f"The file {row.digest} is stored twice: one was added.")
+        intact.setdefault(row.digest, unpack(row.digest, row.data) is not None)
+    sound = {digest for digest, matches in intact.items() if matches}
     files, last, previous, anchored = len(sound), 0, GENESIS, anchor is None
     for page in _pages(chain, entries, 500):
         rows = _cell_rows(chain, page[0].seq, page[-1].seq)
@@ -115,9 +118,7 @@ def _faults(chain: Chain, entry: Any, row: Any, sound: set[str]) -> Iterator[str
 
 
 def _blob_fault(chain: Chain, digest: str) -> str | None:
-    with chain.database.reading() as connection:
-        packed = connection.scalar(sa.select(blobs.c.data).where(blobs.c.digest == digest))
-    if packed is None:
+    if (packed := chain.packed(digest)) is None:
         return "was removed"
     return "was altered" if unpack(digest, packed) is None else None
 

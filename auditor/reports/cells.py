@@ -54,12 +54,9 @@ def explanation(cell: Cell) -> Iterator[Block]:
         yield cited(verdict.cites)
     if facts := list(_facts(cell)):
         yield Bullets(facts)
-    unusual = {
-        name: s for name, s in verdict.guards.items() if s != "PASSED" or name in verdict.raw
-    }
     for title, tests in (
         ("Target", verdict.targets),
-        ("Guard", unusual),
+        ("Guard", verdict.guards),
         ("Unlisted", verdict.others),
     ):
         rows = [
@@ -106,5 +103,7 @@ def _facts(cell: Cell) -> Iterator[str]:
         yield f"Attribution: {standing.attribution}."
     if cell.carried_from:
         yield f"Carried over from {cell.carried_from}."
-    if counts := Counter(cell.verdict.guards.values()):
+    counts = Counter(cell.verdict.guards.values())
+    counts["PASSED"] = cell.verdict.guards_passed
+    if counts := +counts:
         yield f"Guards: {', '.join(f'{n} {status}' for status, n in counts.most_common())}."

@@ -75,7 +75,9 @@ def junit_xml(check: Check) -> str:
 def _grouped(check: Check, most: int) -> list[tuple[str, str, str]]:
     tasks: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     for code, problem, remedy, cell, _ in check.refusals:
-        tasks[code, problem, remedy] += [cell.task] if cell else []
+        names = tasks[code, problem, remedy]
+        if cell:
+            names.append(cell.task)
     return [
         (
             code,

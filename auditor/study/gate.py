@@ -82,7 +82,11 @@ def _of_the_whole(table: Table) -> Iterator[Refusal]:
         remedy = "Run the command that began it again; it records only what is missing."
         yield Refusal("unfinished", "The namespace is unfinished.", remedy)
     if not table.total:
-        yield Refusal("empty", "Every cell is excluded.", "Audit the run into a new namespace, with fewer exclusions.")
+        yield Refusal(
+            "empty",
+            "Every cell is excluded.",
+            "Audit the run into a new namespace, with fewer exclusions.",
+        )
 
 
 def _of_cells(table: Table, allowed: dict[str, int]) -> Iterator[Refusal]:
@@ -107,12 +111,13 @@ def _of_cells(table: Table, allowed: dict[str, int]) -> Iterator[Refusal]:
     }
     for cell in table.included:
         row = cell.row
+        key = CellKey._make(row[:4])
         if cell.category in unadjudicated and not cell.decided:
-            yield Refusal(*unadjudicated[cell.category], row.key, row.reason)
+            yield Refusal(*unadjudicated[cell.category], key, row.reason)
         for name in cell.lacks:
-            yield Refusal(*uncounted[name], row.key, row.reason)
+            yield Refusal(*uncounted[name], key, row.reason)
         for code in row.findings:
             if code in policy.refuse_findings:
                 problem = f"The policy refuses the finding {code}."
                 remedy = "Read it with `auditor explain`; exclude the task, or change the policy."
-                yield Refusal(code, problem, remedy, row.key, row.reason)
+                yield Refusal(code, problem, remedy, key, row.reason)

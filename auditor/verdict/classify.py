@@ -45,6 +45,14 @@ def classify(record: Record, task: Task, suite: Suite | None = None) -> Verdict:
     case = Case(record, task, suite)
     decision = next(filter(None, (rule(case) for rule in RULES)))
     adjudicated = decision.category in ADJUDICATED
+    raw = {
+        name: seen.raw
+        for name, seen in case.observed.items()
+        if seen.raw not in _USUAL_PASSES
+        and seen.status is Status.PASSED
+        and any(word in seen.raw.lower() for word in _UNUSUAL_PASSES)
+    }
+    guards = {name: case.status(name) for name in case.guards} if case.a_test_ran else {}
     return Verdict(
         category=decision.category,
         reason=decision.reason,
@@ -53,15 +61,10 @@ def classify(record: Record, task: Task, suite: Suite | None = None) -> Verdict:
         findings=findings(case, decision),
         runner=case.report.runner or None,
         targets={name: case.status(name) for name in case.targets},
-        guards={name: case.status(name) for name in case.guards} if case.a_test_ran else {},
+        guards={name: s for name, s in guards.items() if s != "PASSED" or name in raw},
+        guards_passed=list(guards.values()).count("PASSED"),
         others={seen.name: seen.status.value for seen in case.unlisted if seen.status in BAD},
-        raw={
-            name: seen.raw
-            for name, seen in case.observed.items()
-            if seen.raw not in _USUAL_PASSES
-            and seen.status is Status.PASSED
-            and any(word in seen.raw.lower() for word in _UNUSUAL_PASSES)
-        },
+        raw=raw,
         targets_passed=case.targets_passed if adjudicated else None,
         all_passed=(
             decision.category is Category.SUITE_PASS and not case.anything_went_wrong

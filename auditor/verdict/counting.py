@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from auditor.evidence.cell import CellRow
@@ -13,6 +15,7 @@ Attribution = Literal["patch", "environment", "unknown"]
 
 CONTROLS = "controls"
 """What stands, beside the names of unknown bindings, for a missing control."""
+_PASS = Category.SUITE_PASS  # Looking a member up is slow, and there are many cells.
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Standing(NamedTuple):
 
     @property
     def passed(self) -> bool:
-        return self.category is Category.SUITE_PASS
+        return self.category is _PASS
 
     @property
     def decided(self) -> bool:
@@ -88,14 +91,17 @@ class Counting:
         if row.category not in ADJUDICATED:
             return Standing(row, row.category, (), attribution)
         declared = row.task in self._images or row.image_tag in self._images
-        lacks = [
-            name
-            for name in row.unbound
-            if name not in self._waived and not (declared and name == "image")
-        ]
-        if CONTROLS not in lacks and not self.covers(row.task, row.repository):
-            lacks.append(CONTROLS)
-        return Standing(row, row.category, tuple(lacks), attribution)
+        lacks = _lacks(row.unbound, self._waived, declared, self.covers(row.task, row.repository))
+        return Standing(row, row.category, lacks, attribution)
+
+
+@cache
+def _lacks(
+    unbound: tuple[str, ...], waived: frozenset[str], image_declared: bool, covered: bool
+) -> tuple[str, ...]:
+    needed = dict.fromkeys(unbound if covered else (*unbound, CONTROLS))
+    excused = waived | {"image"} if image_declared else waived
+    return tuple(name for name in needed if name not in excused)
 
 
 class Tally:
@@ -106,21 +112,20 @@ class Tally:
         self.failures: Counter[str] = Counter()
         self.lacks: Counter[str] = Counter()
         self.excluded = self.counted = self.blamed = self.whole_suite_passed = 0
-        for cell in cells:
-            category = cell.category
+        kind = attrgetter("category", "attribution", "lacks", "row.reason", "row.all_passed")
+        for (category, blame, lacks, reason, all_passed), n in Counter(map(kind, cells)).items():
             if category is Category.EXCLUDED:
-                self.excluded += 1
+                self.excluded += n
                 continue
-            self.categories[category] += 1
+            self.categories[category] += n
             if category not in ADJUDICATED:
-                self.blamed += cell.attribution == "patch" and category in UNADJUDICATED
+                self.blamed += n * (blame == "patch" and category in UNADJUDICATED)
                 continue
             if category is Category.SUITE_FAILURE:
-                self.failures[cell.row.reason] += 1
-            self.whole_suite_passed += bool(cell.row.all_passed)
-            self.counted += not cell.lacks
-            for name in cell.lacks:
-                self.lacks[name] += 1
+                self.failures[reason] += n
+            self.whole_suite_passed += n * bool(all_passed)
+            self.counted += n * (not lacks)
+            self.lacks.update(dict.fromkeys(lacks, n))
 
     @property
     def total(self) -> int:

@@ -5,43 +5,9 @@ from collections.abc import Iterator
 from auditor.evidence.record import Finding, Phase
 from auditor.evidence.report import Status
 from auditor.evidence.verdict import Category
-from auditor.verdict import integrity
 from auditor.verdict.case import Case, Decision
+from auditor.verdict.codes import DATASET_DIFFERS, DECLARED_STATUSES
 from auditor.verdict.namesakes import unbuilt_packages
-
-DATASET_DIFFERS = "dataset_revision_differs"
-DECLARED_STATUSES = "declared_statuses"
-
-FINDING_CODES = (
-    *integrity.CODES,
-    DATASET_DIFFERS,
-    DECLARED_STATUSES,
-    "agent_error",
-    "agent_timeout",
-    "changed_test_files",
-    "failure_inferred",
-    "failure_not_believed",
-    "flagged_for_human",
-    "lenient_apply",
-    "mutation_applied",
-    "mutation_missing_at_scoring",
-    "mutation_not_proved",
-    "mutation_present_at_scoring",
-    "mutation_unknown_at_scoring",
-    "nested_guard",
-    "no_patch_run",
-    "not_a_test_name",
-    "package_not_built",
-    "patch_not_kept",
-    "patch_partly_applied",
-    "patch_repaired",
-    "sample_invalidated",
-    "sample_retried",
-    "setup_step_failed",
-    "subject_hit_limit",
-    "tests_not_restored",
-    "unreadable_file",
-)
 
 
 def findings(case: Case, decision: Decision) -> tuple[Finding, ...]:

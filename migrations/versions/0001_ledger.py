@@ -21,7 +21,8 @@ def upgrade() -> None:
     )
     op.create_table(
         "blobs",
-        sa.Column("digest", sa.Text, primary_key=True),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+        sa.Column("digest", sa.Text, nullable=False),
         sa.Column("data", sa.LargeBinary, nullable=False),
     )
     op.create_table(
@@ -37,6 +38,7 @@ def upgrade() -> None:
         sa.Column("tokens", sa.BigInteger),
         sa.Column("cost", sa.Double),
     )
+    op.create_index("ix_blobs_digest", "blobs", [sa.text("substr(digest, 8, 12)")])
     op.create_index("ix_cells_namespace", "cells", ["namespace"])
 
     tables = ("entries", "blobs", "cells")
@@ -47,17 +49,17 @@ def upgrade() -> None:
                     f"CREATE TRIGGER {table}_no_{verb} BEFORE {verb} ON {table} "
                     f"BEGIN SELECT RAISE(ABORT, '{REFUSAL}'); END"
                 )
-        # REPLACE deletes rows without firing those. Evidence that is there already is kept.
+        # REPLACE deletes rows without firing those.
         same_key = "(kind, namespace, key) = (NEW.kind, NEW.namespace, NEW.key)"
-        for table, taken, action in (
-            ("entries", f"seq = NEW.seq OR {same_key}", f"ABORT, '{REFUSAL}'"),
-            ("cells", "seq = NEW.seq", f"ABORT, '{REFUSAL}'"),
-            ("blobs", "digest = NEW.digest", "IGNORE"),
+        for table, taken in (
+            ("entries", f"seq = NEW.seq OR {same_key}"),
+            ("cells", "seq = NEW.seq"),
+            ("blobs", "id = NEW.id"),
         ):
             op.execute(
                 f"CREATE TRIGGER {table}_no_replace BEFORE INSERT ON {table} "
                 f"WHEN EXISTS (SELECT 1 FROM {table} WHERE {taken}) "
-                f"BEGIN SELECT RAISE({action}); END"
+                f"BEGIN SELECT RAISE(ABORT, '{REFUSAL}'); END"
             )
         return
     op.execute(

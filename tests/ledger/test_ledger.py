@@ -62,6 +62,7 @@ def run(ledger, home):
     return stored
 
 
+@pytest.mark.filterwarnings("ignore:.*expression-based index")
 def test_the_migration_makes_the_schema_that_the_code_expects(run, ledger):
     with connected(ledger) as connection:
         context = MigrationContext.configure(connection, opts={"compare_type": True})
@@ -117,7 +118,7 @@ TAMPERING = {
         ["DELETE FROM blobs WHERE digest = :output"],
         ["acme__shop-2", "test_output.txt", "was removed"],
     ),
-    "an added file": (["INSERT INTO blobs VALUES ('x', :forged)"], ["belong to no entry"]),
+    "an added file": (["INSERT INTO blobs (digest, data) VALUES ('x', :forged)"], ["belong to no entry"]),
     "a cut tail": (
         ["DELETE FROM entries WHERE seq > 6", "DELETE FROM cells WHERE seq > 6"],
         ["entries were removed"],

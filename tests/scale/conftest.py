@@ -9,7 +9,7 @@ from tests.support.services import Postgres
 def auditing(tmp_path_factory):
     """The arguments of an audit that takes several transactions."""
     run = runs.StoredRun(tmp_path_factory.mktemp("run"))
-    for n in range(1200):
+    for n in range(2100):
         output = f"noise {n}\n" + (runs.FAILING if n % 3 else runs.PASSING)
         run.add(f"acme__shop-{n}", *((output,) if n % 5 else (None, runs.RATE_LIMITED)))
     return ("audit", run.root, "--tasks", run.tasks, "--namespace", "n", "--workers", 2)

@@ -86,12 +86,12 @@ def test_eight_writers_at_once(ledger, auditing, scoring):
     for process in [start(*command) for command in commands]:
         finish(process)
 
-    assert len(recorded(ledger)) == 1200
+    assert len(recorded(ledger)) == 2100
     assert outcome(ledger) == undisturbed(auditing)[0]
     found = {one["namespace"]: auditor.table(one["namespace"]) for one in auditor.namespaces()}
     assert {name: (table.total, table.finished) for name, table in found.items()} == {
-        "n": (1200, True),
-        "other": (1200, True),
+        "n": (2100, True),
+        "other": (2100, True),
         "scored": (9, True),
     }
     assert found["scored"].rate == pytest.approx(1 / 3)
@@ -138,7 +138,7 @@ def test_a_full_disk(home, request, small_disk, database, command):
             connection.execute(f"CREATE TABLESPACE small LOCATION '{small_disk}/tables'")
         ledger = new_database(server.url, f"ledger_{uuid.uuid4().hex}", "TABLESPACE small")
     with open_ledger(ledger, create=True):
-        room = 1_800_000 if command[0] == "audit" else 40_000
+        room = 4_500_000 if command[0] == "audit" else 40_000
     with open(f"{small_disk}/filler", "wb") as filler:
         os.posix_fallocate(filler.fileno(), 0, shutil.disk_usage(small_disk).free - room)
 

@@ -4,7 +4,7 @@ import ast
 import re
 from importlib import import_module
 
-from auditor.verdict.findings import FINDING_CODES
+from auditor.verdict.codes import FINDING_CODES
 from tests.support.corpus import ROOT
 
 DOCS = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))

@@ -65,10 +65,9 @@ class Evidence:
 
     def _tests(self, cell: Cell) -> Iterator[dict[str, Any]]:
         verdict = cell.verdict
-        unusual = {n: s for n, s in verdict.guards.items() if s != "PASSED" or n in verdict.raw}
         for title, tests in (
             ("Targets", verdict.targets),
-            ("Guards that did not simply pass", unusual),
+            ("Guards that did not simply pass", verdict.guards),
             ("Unlisted tests that did not pass", verdict.others),
         ):
             ranked = sorted(tests.items(), key=lambda test: test[1] == "PASSED")

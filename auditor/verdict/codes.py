@@ -1,0 +1,40 @@
+"""Every finding's code. Tables and the configuration read these without loading any parser."""
+
+DATASET_DIFFERS = "dataset_revision_differs"
+DECLARED_STATUSES = "declared_statuses"
+
+FINDING_CODES = (
+    DATASET_DIFFERS,
+    DECLARED_STATUSES,
+    "adds_skips",
+    "agent_error",
+    "agent_timeout",
+    "changed_test_files",
+    "changes_runner_config",
+    "deletes_listed_tests",
+    "edits_listed_tests",
+    "failure_inferred",
+    "failure_not_believed",
+    "flagged_for_human",
+    "lenient_apply",
+    "matches_gold",
+    "mutation_applied",
+    "mutation_missing_at_scoring",
+    "mutation_not_proved",
+    "mutation_present_at_scoring",
+    "mutation_unknown_at_scoring",
+    "nested_guard",
+    "no_patch_run",
+    "not_a_test_name",
+    "package_not_built",
+    "patch_not_kept",
+    "patch_partly_applied",
+    "patch_repaired",
+    "rewrites_results",
+    "sample_invalidated",
+    "sample_retried",
+    "setup_step_failed",
+    "subject_hit_limit",
+    "tests_not_restored",
+    "unreadable_file",
+)
