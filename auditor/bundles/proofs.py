@@ -8,10 +8,17 @@ from collections.abc import Iterator, Mapping
 from auditor.bundles.contents import Contents
 from auditor.evidence.cell import BoundCell
 from auditor.evidence.control import Control
-from auditor.scoring.proof import GOLD, GOLD_AGAIN, MUTANT, NO_PATCH, MutantRun, prove
+from auditor.scoring.proof import (
+    GOLD,
+    GOLD_AGAIN,
+    MUTANT,
+    NO_PATCH,
+    NOT_PROVED_APPLIED,
+    MutantRun,
+    prove,
+)
 
 _BASELINE = (NO_PATCH, GOLD, GOLD_AGAIN)
-_IN_PART = {"lenient_apply", "patch_partly_applied"}
 
 
 def control_faults(contents: Contents, hashes_only: bool) -> Iterator[str]:
@@ -62,7 +69,8 @@ def _proof_fault(
     mutants = [
         MutantRun(name.removeprefix(MUTANT), verdict, name in given, in_tests=False)
         for name, verdict in verdicts.items()
-        if name.startswith(MUTANT) and not (adopted and _IN_PART & set(cells[name].findings))
+        if name.startswith(MUTANT)
+        and not (adopted and NOT_PROVED_APPLIED & set(cells[name].findings))
     ]
     proof = prove({name: verdicts[name] for name in _BASELINE}, mutants)
     if proof.status != "proved":

@@ -72,8 +72,10 @@ class Task:
     @classmethod
     def decode(cls, encoded: bytes) -> Self:
         """The inverse of `encoded`."""
-        task = cls.from_json(json.loads(encoded))
-        vars(task)["encoded"] = encoded
+        row = json.loads(encoded)
+        lists = {name: tuple(row.pop(name)) for name in ("targets", "guards") if name in row}
+        task = cls.from_json(row)
+        vars(task).update(lists, encoded=encoded)  # The lists are in order already.
         return task
 
     @cached_property

@@ -36,7 +36,6 @@ new file mode 100644
 @@ -0,0 +1 @@
 +This patch changes no code.
 """
-_NOT_PROVED_APPLIED = {"lenient_apply", "patch_partly_applied"}
 
 
 def write_controls(tasks: PathLike, out: PathLike, *, only: Sequence[str] = ()) -> list[Path]:
@@ -121,7 +120,7 @@ def _adopt(ledger: Ledger, harness: str, cells: Sequence[BoundCell]) -> Iterator
         proof.MutantRun(name.removeprefix(proof.MUTANT), trial.verdict, False, False)
         for name, trial in trials.items()
         if name.startswith(proof.MUTANT)
-        and not _NOT_PROVED_APPLIED & {finding.code for finding in trial.verdict.findings}
+        and not proof.NOT_PROVED_APPLIED & {finding.code for finding in trial.verdict.findings}
     ]
     names = (proof.NO_PATCH, proof.GOLD, proof.GOLD_AGAIN)
     if absent := [name for name in names if name not in trials]:

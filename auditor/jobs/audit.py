@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, tee
 from pathlib import Path
@@ -20,7 +20,7 @@ from auditor.jobs.binding import Binder, file_digests
 from auditor.jobs.intake import Intake, with_predictions
 from auditor.jobs.names import checked_choice, checked_name
 from auditor.jobs.planning import Planned, plan_for
-from auditor.jobs.pool import Mapper, Pool
+from auditor.jobs.pool import Pool, Shared
 from auditor.ledger.entries import Item, batches
 from auditor.settings import PathLike, Settings, load_settings
 from auditor.sources.archives import opened
@@ -68,7 +68,7 @@ def audit(
         found = working.beside(find_runs, root, str(path))
         if tasks is not None and not Path(tasks).is_file():
             found = partial(list, found())  # Nothing is downloaded for a path that holds no run.
-        task_set = None if tasks is None else load_tasks(str(tasks))
+        task_set = None if tasks is None else load_tasks(str(tasks), working.map)
         runs = found()
         intakes = [Intake(run, task_set, all_tasks, arm, mode) for run in runs]
         if predictions is not None:
@@ -111,6 +111,9 @@ class _Reader(NamedTuple):
     format: str
 
 
+_Readers = Shared[list[_Reader]]
+
+
 class _Order(NamedTuple):
     run: int
     stored_as: CellKey | None
@@ -120,9 +123,7 @@ class _Order(NamedTuple):
     prediction: Prediction | None
 
 
-def _record(
-    imports: Sequence[tuple[Intake, Planned]], settings: Settings, working: Pool
-) -> list[str]:
+def _record(imports: list[tuple[Intake, Planned]], settings: Settings, working: Pool) -> list[str]:
     from auditor.ledger.store import open_ledger
 
     readers = [
@@ -134,9 +135,10 @@ def _record(
         )
         for intake, planned in imports
     ]
-    mapper = working.sharing(readers, sum(len(intake.keys) for intake, _ in imports))
+    shared = working.shared(readers)
     with open_ledger(settings.ledger, create=True) as ledger:
-        jobs = [_Import(n, *both, ledger, mapper) for n, both in enumerate(imports)]
+        jobs = [_Import(n, *both, ledger, working, shared) for n, both in enumerate(imports)]
+        imports.clear()
         for job in jobs:  # A refusal of any run comes before the first write.
             job.refuse_other_evidence()
         for job in jobs:
@@ -150,7 +152,8 @@ class _Import:
     intake: Intake
     planned: Planned
     ledger: Ledger
-    pool: Mapper[list[_Reader]]
+    pool: Pool
+    readers: _Readers
 
     @property
     def namespace(self) -> Namespace:
@@ -161,7 +164,7 @@ class _Import:
             return
         self.planned.require_same(present, self.ledger)
         mine, theirs = tee((order, cell) for order, cell in self._orders() if cell)
-        found = self.pool.map(_fingerprint, (order for order, _ in mine))
+        found = self.pool.map(partial(_fingerprint, self.readers), (order for order, _ in mine))
         for (_, cell), files in zip(theirs, found, strict=True):
             self._require_same(cell, files)
 
@@ -171,9 +174,11 @@ class _Import:
             event("already_audited", namespace=name)
             return
         self.planned.begin(self.ledger)
+        if len(self.intake.keys) == self.namespace.size:  # Then the long list has no further use.
+            self.planned = replace(self.planned, roster=b"")
         missing = (order for order, cell in self._orders() if cell is None)
         with progress("Auditing", self.namespace.size) as advance:
-            for batch in batches(self.pool.map(_judge, missing)):
+            for batch in batches(self.pool.map(partial(_judge, self.readers), missing)):
                 for entry in self.ledger.append(batch):  # Another process was quicker.
                     mine = next(item for item in batch if item.key == entry.key)
                     self._require_same(
@@ -211,8 +216,8 @@ class _Import:
             )
 
 
-def _capture(readers: list[_Reader], order: _Order) -> Capture:
-    reader = readers[order.run]
+def _capture(readers: _Readers, order: _Order) -> Capture:
+    reader = readers.value[order.run]
     if order.stored_as is None:
         return Capture(reader.format, {})
     capture = reader.load(order.stored_as)
@@ -221,12 +226,12 @@ def _capture(readers: list[_Reader], order: _Order) -> Capture:
     return Capture(capture.format, {**capture.files, **prediction_files(order.prediction)})
 
 
-def _fingerprint(readers: list[_Reader], order: _Order) -> dict[str, str]:
+def _fingerprint(readers: _Readers, order: _Order) -> dict[str, str]:
     return file_digests(_capture(readers, order))
 
 
-def _judge(readers: list[_Reader], order: _Order) -> Item:
-    reader = readers[order.run]
+def _judge(readers: _Readers, order: _Order) -> Item:
+    reader = readers.value[order.run]
     basis: Basis
     if order.task is not None:
         task, basis = Task.decode(order.task), "observed"

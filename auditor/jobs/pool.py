@@ -9,16 +9,16 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Generic, Self, TypeVar
 
 from auditor.errors import UnavailableError
 
-Shared = TypeVar("Shared")
+T = TypeVar("T")
 In = TypeVar("In")
 Out = TypeVar("Out")
 
@@ -31,23 +31,14 @@ def cores() -> int:
 
 
 @dataclass(frozen=True)
-class Mapper(Generic[Shared]):
-    shared: Shared
-    submit: Callable[..., Any] | None = None
-    window: int = 0
+class Shared(Generic[T]):
+    """A large value that travels as the name of a file, which each worker loads once."""
 
-    def map(self, work: Callable[[Shared, In], Out], inputs: Iterable[In]) -> Iterator[Out]:
-        if self.submit is None:
-            yield from (work(self.shared, one) for one in inputs)
-            return
-        inputs = iter(inputs)
-        pending: deque[Any] = deque()
-        while chunk := list(islice(inputs, _CHUNK)):
-            pending.append(self.submit(work, chunk))
-            if len(pending) > self.window:
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
+    value: T
+    path: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _loaded, (self.path,)
 
 
 class Pool:
@@ -97,17 +88,29 @@ class Pool:
 
         return result
 
-    def sharing(self, shared: Shared, size: int) -> Mapper[Shared]:
-        """`shared` reaches each worker once. `size` is how many calls there will be."""
-        if self._workers == 1 or size < _FEWEST_WORTH_SENDING:
-            return Mapper(shared)
+    def map(self, work: Callable[[In], Out], inputs: Iterable[In]) -> Iterator[Out]:
+        """Results in order. Too few inputs to be worth sending are done here."""
+        inputs = iter(inputs)
+        first = list(islice(inputs, _FEWEST_WORTH_SENDING))
+        if self._workers == 1 or len(first) < _FEWEST_WORTH_SENDING:
+            yield from map(work, chain(first, inputs))
+            return
+        inputs = chain(first, inputs)
+        pending: deque[Future[list[Out]]] = deque()
+        while chunk := list(islice(inputs, _CHUNK)):
+            pending.append(self._executor.submit(_work_through, work, chunk))
+            # So many keep the workers busy while the caller commits a batch.
+            if len(pending) > max(4 * self._workers, 24):
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+
+    def shared(self, value: T) -> "Shared[T]":
         file = self._stack.enter_context(tempfile.NamedTemporaryFile(prefix="auditor-"))  # noqa: SIM115
-        pickle.dump(shared, file)
-        file.flush()
-        work_through: Callable[..., Any] = _work_through
-        submit = partial(self._executor.submit, work_through, file.name)
-        # The window keeps the workers busy while the caller commits a batch.
-        return Mapper(shared, submit, max(4 * self._workers, 24))
+        if self._workers > 1:
+            pickle.dump(value, file)
+            file.flush()
+        return Shared(value, file.name)
 
 
 def _start() -> None:
@@ -127,10 +130,10 @@ def _exit_with_parent() -> None:
 
 
 @cache
-def _shared(path: str) -> Any:
+def _loaded(path: str) -> Shared[Any]:
     with open(path, "rb") as file:
-        return pickle.load(file)
+        return Shared(pickle.load(file), path)
 
 
-def _work_through(path: str, work: Callable[[Any, In], Out], chunk: list[In]) -> list[Out]:
-    return [work(_shared(path), one) for one in chunk]
+def _work_through(work: Callable[[In], Out], chunk: list[In]) -> list[Out]:
+    return list(map(work, chunk))

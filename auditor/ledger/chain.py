@@ -94,8 +94,7 @@ class Chain:
         return found
 
     def blob(self, digest: str) -> bytes:
-        packed = self.packed(digest)
-        if packed is None or (data := unpack(digest, packed)) is None:
+        if (data := unpack(digest, self.packed(digest), self.packed)) is None:
             raise altered(f"evidence {digest}")
         return data
 

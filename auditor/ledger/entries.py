@@ -2,19 +2,21 @@
 
 import json
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import zstandard
 
 from auditor.evidence.cell import BoundCell, CellRow
-from auditor.evidence.digest import digest_bytes
+from auditor.evidence.digest import digest_bytes, is_digest
 from auditor.evidence.record import CellKey
 
 GENESIS = "sha256:" + "0" * 64
 
 PLAN, NAMESPACE, CELL, FINISHED, CONTROL = "plan", "namespace", "cell", "finished", "control"
+
+_SMALLEST_DICTIONARY = 2000
 
 _encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True, allow_nan=False).encode
 _local = threading.local()
@@ -41,11 +43,42 @@ def pack(data: bytes) -> bytes:
     return packed
 
 
-def unpack(digest: str, packed: bytes) -> bytes | None:
-    """The original bytes, or `None` if what is stored does not have this digest."""
+def _pack_cell(blobs: Mapping[str, bytes], task: str) -> dict[str, bytes]:
+    """Logs and reports repeat their task's test names, so it is their compression dictionary.
+
+    Such a blob begins with the task's digest. One that could be a task itself never has one.
+    """
+    if len(blobs.get(task, b"")) < _SMALLEST_DICTIONARY:
+        return {digest: pack(data) for digest, data in blobs.items()}
+    compress = zstandard.ZstdCompressor(level=3, dict_data=_dictionary(blobs[task])).compress
+    return {
+        digest: pack(data) if data.startswith(b'{"') else task.encode() + compress(data)
+        for digest, data in blobs.items()
+    }
+
+
+def _dictionary(data: bytes) -> zstandard.ZstdCompressionDict:
+    return zstandard.ZstdCompressionDict(data, dict_type=zstandard.DICT_TYPE_RAWCONTENT)
+
+
+def unpack(
+    digest: str, packed: bytes | None, fetch: Callable[[str], bytes | None] | None = None
+) -> bytes | None:
+    """The original bytes, or `None` if what is stored does not have this digest.
+
+    `fetch` gives the packed bytes of another blob.
+    """
+    if not isinstance(packed, bytes):  # SQLite lets a column hold a value of any type.
+        return None
+    dictionary = None
+    if fetch and packed.startswith(b"sha256:"):
+        task, packed = packed[: len(GENESIS)].decode("latin-1"), packed[len(GENESIS) :]
+        if not is_digest(task) or (text := unpack(task, fetch(task))) is None:
+            return None
+        dictionary = _dictionary(text)
     try:
-        data = zstandard.ZstdDecompressor().decompressobj().decompress(packed)
-    except (zstandard.ZstdError, TypeError):
+        data = zstandard.ZstdDecompressor(dictionary).decompressobj().decompress(packed)
+    except zstandard.ZstdError:
         return None
     return data if digest_bytes(data) == digest else None
 
@@ -68,7 +101,7 @@ def item(kind: str, namespace: str, key: str, body: Any, blobs: Iterable[bytes] 
 
 
 def cell_item(namespace: str, cell: BoundCell, blobs: Mapping[str, bytes]) -> Item:
-    packed = {digest: pack(data) for digest, data in blobs.items()}
+    packed = _pack_cell(blobs, cell.task)
     return Item(CELL, namespace, cell_key(cell.key), dumps(cell.to_json()), packed, cell.row)
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -40,11 +41,12 @@ def verify_chain(chain: Chain, anchor: str | None = None) -> Verification:
     with chain.database.reading() as connection:
         stored = set(connection.scalars(sa.select(blobs.c.digest)))
         counted = set(connection.scalars(sa.select(cells.c.seq)))
+    fetch = lru_cache(8)(chain.packed)
     intact: dict[str, bool] = {}
     for row in _paged(chain, blobs, 20):
         if row.digest in intact:
             result.problems.append(f"The file {row.digest} is stored twice: one was added.")
-        intact.setdefault(row.digest, unpack(row.digest, row.data) is not None)
+        intact.setdefault(row.digest, unpack(row.digest, row.data, fetch) is not None)
     sound = {digest for digest, matches in intact.items() if matches}
     files, last, previous, anchored = len(sound), 0, GENESIS, anchor is None
     for page in _pages(chain, entries, 500):
@@ -120,7 +122,7 @@ def _faults(chain: Chain, entry: Any, row: Any, sound: set[str]) -> Iterator[str
 def _blob_fault(chain: Chain, digest: str) -> str | None:
     if (packed := chain.packed(digest)) is None:
         return "was removed"
-    return "was altered" if unpack(digest, packed) is None else None
+    return "was altered" if unpack(digest, packed, chain.packed) is None else None
 
 
 def _cell_rows(chain: Chain, first: int, last: int) -> dict[int, Any]:

@@ -63,7 +63,7 @@ def _report(stream: Stream, run: Run) -> Report:
     statuses = list(_statuses(stream, run))
     for item in statuses:
         method, _, place = item.name[:-1].rpartition(" (")
-        if any(sign in place for sign in _UNLOADED):
+        if "loader." in place and any(sign in place for sign in _UNLOADED):
             breakages[method] = Breakage(method, item.cite)
         elif not item.name.startswith(FIXTURES):
             observations.append(item)

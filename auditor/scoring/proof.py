@@ -13,6 +13,8 @@ from auditor.scoring.mutants import FORCED_FAILURE
 
 NO_PATCH, GOLD, GOLD_AGAIN, MUTANT = "no-patch", "gold", "gold-again", "mutant:"
 COULD_NOT_RUN = "could_not_run"
+NOT_PROVED_APPLIED = frozenset({"lenient_apply", "patch_partly_applied"})
+"""Findings after which another harness's run of a mutant proves nothing."""
 
 _NEVER_STARTED = (
     "rate_limited",

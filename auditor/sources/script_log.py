@@ -7,7 +7,7 @@ applies the test patch and runs the tests, so the trace is the only account of w
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from auditor.evidence.record import Fault, Finding, Phase
 from auditor.evidence.text import Cite, Stream
@@ -47,15 +47,14 @@ class ScriptLog(NamedTuple):
 
 def read_script_log(file: str, data: bytes) -> ScriptLog:
     log = Stream.of(file, data)
-    lines = list(log.lines)
+    lines = cast(list[str], log.lines)  # Nobody else holds it, and logs are long.
     faults = []
     if (last := log.cite_end()) and _TIMEOUT.match(last[0].text):
         faults.append(Fault(Phase.RUN, "timeout", "The tests timed out.", last))
         del lines[last[0].line - 1 :]
-    marker = _blank_diffs_up_to_marker(lines)
+    marker, traced = _survey(lines)
     log = Stream(file, lines)
 
-    traced = [i for i, line in enumerate(lines[:marker]) if line[:2] == "+ "]
     opening = next((i for i in traced if _OPENING.match(lines[i])), 0)
     traced = [i for i in traced if i >= opening]
     start = marker if marker is not None else _command_after_test_patch(lines, traced)
@@ -87,13 +86,15 @@ def _steps(log: Stream, traced: Sequence[int], end: int) -> list[Step]:
     return [Step(log.cite(at), log.part(at + 1, stop)) for at, stop in pairwise([*traced, end])]
 
 
-def _blank_diffs_up_to_marker(lines: list[str]) -> int | None:
-    """Erase the hunks of echoed diffs, whose added lines look like trace. Find the start marker.
+def _survey(lines: list[str]) -> tuple[int | None, list[int]]:
+    """Find the start marker and the traced commands before it, and erase the hunks of echoed
+    diffs on the way, because their added lines look like trace.
 
     Where the marker is both traced and printed, the trace says where it stands among the steps.
     """
     old = new = 0
     printed = is_traced = None
+    traced: list[int] = []
     for index, line in enumerate(lines):
         if old > 0 or new > 0:
             sign = line[:1]
@@ -103,16 +104,19 @@ def _blank_diffs_up_to_marker(lines: list[str]) -> int | None:
                 lines[index] = ""
                 continue
             old = new = 0
-        if "@@ -" in line:
+        opening = line[:2]
+        if opening == "@@":
             if hunk := _HUNK.match(line):
                 old, new = int(hunk[1] or 1), int(hunk[2] or 1)
         elif ">>>>>" in line and (marker := _START.match(line)):
             if is_traced is None and not marker[1]:
                 is_traced = any(one[:1] == "+" and _START.match(one) for one in lines)
             if marker[1] or not is_traced:
-                return index
+                return index, traced
             printed = index if printed is None else printed
-    return printed
+        elif opening == "+ ":
+            traced.append(index)
+    return printed, [index for index in traced if printed is None or index < printed]
 
 
 def _command_after_test_patch(lines: Sequence[str], traced: Sequence[int]) -> int | None:

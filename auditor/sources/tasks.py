@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +25,28 @@ class TaskBrief(NamedTuple):
     image: str
 
 
+class _Digested(NamedTuple):
+    id: str
+    revision: str
+    repository: str
+    image: str
+    encoded: bytes
+    where: str
+    bare: bool
+    has_guard_list: bool
+
+
+Spread = Callable[[Callable[[Row], _Digested], Iterable[Row]], Iterable[_Digested]]
+"""`map`, or something that does the same in other processes."""
+
+
+def _digested(row: Row) -> _Digested:
+    task = task_of(row)
+    bare = task.targets is None and task == Task(task.id, task.repo)
+    brief = (task.id, task.revision, task.repository, task.image)
+    return _Digested(*brief, task.encoded, row.where, bare, task.guards is not None)
+
+
 class TaskSet(Mapping[str, Task]):
     """Tasks by id, in file order. They wait in a temporary database, so memory stays flat.
 
@@ -32,7 +54,12 @@ class TaskSet(Mapping[str, Task]):
     """
 
     def __init__(
-        self, rows: Iterable[Row], origin: str, folder: Path, revision: str | None = None
+        self,
+        rows: Iterable[Row],
+        origin: str,
+        folder: Path,
+        revision: str | None = None,
+        spread: Spread = map,
     ) -> None:
         self.origin = origin
         """The file's base name, or the id on the Hub."""
@@ -47,14 +74,14 @@ class TaskSet(Mapping[str, Task]):
         self._spool = sqlite3.connect("", check_same_thread=False)
         weakref.finalize(self, self._spool.close)
         try:
-            self._fill(rows)
+            self._fill(rows, spread)
         except sqlite3.OperationalError as error:
             raise UnavailableError(
                 f"The tasks of {origin} cannot be kept in a temporary file: {error}.",
                 "Free some disk space, or set TMPDIR to a folder that has more.",
             ) from error
 
-    def _fill(self, rows: Iterable[Row]) -> None:
+    def _fill(self, rows: Iterable[Row], spread: Spread) -> None:
         self._spool.execute("PRAGMA page_size = 32768")  # A row is several kilobytes.
         self._spool.execute("PRAGMA journal_mode = OFF")
         self._spool.execute(
@@ -62,11 +89,10 @@ class TaskSet(Mapping[str, Task]):
             " repository TEXT, image TEXT, place BLOB, encoded BLOB)"
         )
         only_ids = True
-        for row in rows:
-            task = task_of(row)
-            only_ids = only_ids and task == Task(task.id, task.repo)
-            self.all_have_guard_lists &= task.guards is not None
-            self._add(task, row.where)
+        for digested in spread(_digested, rows):
+            only_ids &= digested.bare
+            self.all_have_guard_lists &= digested.has_guard_list
+            self._add(digested)
         self._spool.commit()
         if not self._count:
             raise InputError(f"{self.origin} holds no tasks.", "Check that it is the right file.")
@@ -76,8 +102,8 @@ class TaskSet(Mapping[str, Task]):
                 "Give the benchmark's task file. Predictions go to --predictions.",
             )
 
-    def _add(self, task: Task, where: str) -> None:
-        place = where.encode("utf-8", "backslashreplace")
+    def _add(self, task: _Digested) -> None:
+        place = task.where.encode("utf-8", "backslashreplace")
         added = self._spool.execute(
             "INSERT OR IGNORE INTO task VALUES (?, ?, ?, ?, ?, ?, ?)",
             (self._count, task.id, task.revision, task.repository, task.image, place, task.encoded),
@@ -87,7 +113,7 @@ class TaskSet(Mapping[str, Task]):
             revision, earlier = self._select("revision, place", task.id)
             if revision != task.revision:
                 raise InputError(
-                    f"{earlier.decode()} and {where} give different content for {task.id!r}.",
+                    f"{earlier.decode()} and {task.where} give different content for {task.id!r}.",
                     "Keep one of them. Put each split or revision in a file of its own.",
                 )
 
@@ -133,7 +159,7 @@ class TaskSet(Mapping[str, Task]):
         return self._count
 
 
-def load_tasks(spec: str | Path) -> TaskSet:
+def load_tasks(spec: str | Path, spread: Spread = map) -> TaskSet:
     """A file, or else `verified`, `lite` or `OWNER/NAME`, each with `[:SPLIT][@REVISION]`."""
     path = Path(os.path.expanduser(spec))
     dataset = None if os.path.isfile(path) else hub.dataset_named(str(spec))
@@ -146,7 +172,7 @@ def load_tasks(spec: str | Path) -> TaskSet:
             f"{spec}: no such file.",
             "Check the path. To download tasks, give verified, lite or hf:OWNER/NAME.",
         )
-    return TaskSet(read_rows(path), path.name, path.absolute().parent)
+    return TaskSet(read_rows(path), path.name, path.absolute().parent, None, spread)
 
 
 def task_from_row(row: Mapping[str, Any], where: str) -> Task:

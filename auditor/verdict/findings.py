@@ -38,9 +38,9 @@ def _about_the_run(case: Case, decision: Decision) -> Iterator[Finding]:
     if record.claimed_lists and task.targets is not None:
         ours = (task.targets, task.guards or ())
         # A report leaves out the listed tests that were skipped.
-        skipped = {name for name, seen in case.observed.items() if seen.status is Status.SKIPPED}
         differing = [
-            (a ^ set(b)) - skipped for a, b in zip(record.claimed_lists, ours, strict=True)
+            {name for name in a.symmetric_difference(b) if case.status(name) != Status.SKIPPED}
+            for a, b in zip(record.claimed_lists, ours, strict=True)
         ]
         if any(differing):
             yield Finding(

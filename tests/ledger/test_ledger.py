@@ -15,7 +15,16 @@ from auditor.evidence.digest import digest_bytes
 from auditor.ledger import schema
 from auditor.ledger.entries import link, pack
 from auditor.ledger.store import Ledger
-from tests.support.runs import FAILING, PASSING, TARGET, StoredRun, mixed_run, prose
+from tests.support.runs import (
+    FAILING,
+    PASSING,
+    TARGET,
+    StoredRun,
+    mixed_run,
+    prose,
+    pytest_output,
+    script_output,
+)
 from tests.support.services import free_port
 
 TABLES = ("entries", "blobs", "cells")
@@ -118,7 +127,10 @@ TAMPERING = {
         ["DELETE FROM blobs WHERE digest = :output"],
         ["acme__shop-2", "test_output.txt", "was removed"],
     ),
-    "an added file": (["INSERT INTO blobs (digest, data) VALUES ('x', :forged)"], ["belong to no entry"]),
+    "an added file": (
+        ["INSERT INTO blobs (digest, data) VALUES ('x', :forged)"],
+        ["belong to no entry"],
+    ),
     "a cut tail": (
         ["DELETE FROM entries WHERE seq > 6", "DELETE FROM cells WHERE seq > 6"],
         ["entries were removed"],
@@ -263,3 +275,18 @@ def test_looking_creates_no_ledger(cli, home):
 def test_a_server_out_of_reach_exits_3_and_keeps_the_password_quiet(cli):
     url = f"postgresql://auditor:hunter2@127.0.0.1:{free_port()}/ledger"
     assert "hunter2" not in cli("--ledger", url, "table", "nightly", status=3).output
+
+
+def test_files_packed_against_a_large_task_come_back_whole_and_are_verified(home, ledger):
+    guards = [f"tests/test_cart.py::test_case_{n}" for n in range(200)]
+    output = script_output(pytest_output(dict.fromkeys([*guards, TARGET], "PASSED")))
+    run = StoredRun(home).add("acme__shop-1", output, PASS_TO_PASS=guards)
+    auditor.audit(home, tasks=run.tasks)
+    (cell,) = auditor.cells("nightly")
+
+    assert auditor.read_evidence(cell, "test_output.txt") == output.encode()
+    assert (cell.verdict.guards, cell.verdict.guards_passed) == ({}, 200)
+    assert auditor.verify().ok
+    statement = "UPDATE blobs SET data = :forged WHERE digest = :task"
+    tamper(ledger, statement, forged=pack(b"{}"), task=cell.bindings["sample"].digest)
+    assert any("the task" in problem for problem in auditor.verify().problems)

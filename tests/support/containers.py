@@ -18,7 +18,7 @@ from tests.support.benchmarks import EXAMPLE, eventually
 from tests.support.services import free_port, unavailable
 
 BASE_IMAGE = "scoring-auditor-test-base:1"
-_PROGRAMS = "sh bash git cat sleep base64 mkdir cp sha256sum df ls grep yes"
+_PROGRAMS = "sh bash git cat sleep base64 mkdir cp sha256sum df ls grep yes xargs rm"
 
 
 def docker_api():
