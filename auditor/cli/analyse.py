@@ -55,7 +55,10 @@ def stats(where: Where, namespace: str, format: str) -> None:
 def claim(
     where: Where, namespace: str, figure: tuple[str, ...], mode: str | None, format: str
 ) -> None:
-    """Put a published FIGURE, such as "33.6% of 500", to the evidence."""
+    """Put a published figure to the evidence.
+
+    FIGURE is a count or a rate, such as "33.6% of 500" or 168/500.
+    """
     from auditor.reports.claim import claim_document
 
     value = auditor.claim(namespace, " ".join(figure), mode=mode, **where)

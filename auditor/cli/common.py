@@ -38,6 +38,11 @@ class _Main(click.Group):
             return super().invoke(ctx)
         except AuditorError as error:
             _stop(error)
+        except click.NoSuchOption as error:
+            if any(error.option_name in option.opts for option in self.params):
+                problem = f"{error.option_name} goes before the command's name."
+                raise click.UsageError(problem, ctx) from error
+            raise
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -62,7 +62,10 @@ def write(tasks: str, only: Sequence[str], out: str, format: str) -> None:
 @format_option()
 @click.pass_obj
 def adopt(where: Where, namespaces: Sequence[str], format: str) -> None:
-    """Make controls of another harness's audited runs of those files."""
+    """Make controls of another harness's runs.
+
+    NAMESPACES are its audited runs of the files from `controls write`.
+    """
     _show(auditor.adopt_controls(namespaces, **where), format, gate=True)
 
 

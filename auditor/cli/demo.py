@@ -1,8 +1,10 @@
 """`demo`: real commands, run on a copy of the example benchmark."""
 
 import contextlib
+import os
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import click
@@ -33,12 +35,14 @@ STEPS = (
 
 
 @click.command()
-@click.option("--folder", default=".auditor/demo", show_default=True, help="Where to work.")
+@click.option(
+    "--folder", metavar="FOLDER", default=".auditor/demo", show_default=True, help="Where to work."
+)
 @click.pass_obj
 def demo(where: Where, folder: str) -> None:
-    """Audit, score and compare the example benchmark, without Docker.
+    """Audit, score and compare the example benchmark.
 
-    It keeps a ledger of its own in the folder, unless --ledger names one.
+    It needs no Docker, and keeps a ledger of its own in the folder, unless --ledger names one.
     """
     ledger = where["ledger"] or f"{folder}/.auditor/ledger.sqlite"
     if "://" not in ledger:
@@ -49,7 +53,20 @@ def demo(where: Where, folder: str) -> None:
             click.secho(f"$ auditor {step}", bold=True)
             main(["--ledger", ledger, *shlex.split(step)], "auditor", standalone_mode=False)
             click.echo()
-    click.echo(f"The files are in {folder}. Open report.html, or run any command from there.")
+    click.echo(f"Open {Path(folder, 'report.html')}, or go on with any command, such as:\n")
+    click.echo(f"    cd {shlex.quote(folder)}")
+    command = [_program(), "--config", "study.toml", "cells", "treatment"]
+    if where["ledger"] or os.environ.get("AUDITOR_LEDGER"):
+        command[1:1] = ["--ledger", "URL" if "://" in ledger else ledger]  # It may hold a password.
+    click.echo(f"    {shlex.join(command)}")
+
+
+def _program() -> str:
+    """How to call this installation from any folder. `make demo` does not put it on PATH."""
+    script = Path(sys.argv[0]).resolve()
+    found = shutil.which("auditor")
+    on_path = found and Path(found).resolve() == script
+    return str(script) if script.name == "auditor" and not on_path else "auditor"
 
 
 def _fill(folder: Path) -> None:

@@ -17,7 +17,10 @@ _formats = format_option("text", "markdown", "latex")
 
 @click.group()
 def plan() -> None:
-    """Pre-register a study: freeze, amend or show the [plan] of audit.toml."""
+    """Pre-register a study: freeze, amend or show its plan.
+
+    The plan is the [plan] table of audit.toml.
+    """
 
 
 @plan.command()
@@ -70,7 +73,7 @@ def amend(
 @_formats
 @click.pass_obj
 def show_plan(where: Where, format: str) -> None:
-    """Print the frozen plan, its amendments, and how each criterion stands."""
+    """Print the plan, its amendments and how each criterion stands."""
     _show(auditor.show_plan(**where), format)
 
 

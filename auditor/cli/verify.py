@@ -29,9 +29,9 @@ _MOST_LISTED = 100
 @format_option("text")
 @click.pass_obj
 def verify(where: Where, file: str | None, key: str | None, head: str | None, format: str) -> None:
-    """Check a bundle and recompute its table, or with no FILE check the ledger.
+    """Check a bundle, or with no FILE the ledger.
 
-    A bundle needs no ledger, no configuration and no network.
+    A bundle's table is made again from its evidence, with no ledger, configuration or network.
     """
     result = auditor.verify(file, key=key, head=head, **where)
     if file is None:

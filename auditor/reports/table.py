@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from auditor.evidence.verdict import ADJUDICATED, Category
 from auditor.reports.document import Block, Bullets, Grid, Heading, Verbatim, percent, plural, some
 from auditor.reports.registration import registration_sentences
+from auditor.reports.totals import breakdown, breakdown_by_group, total_sentence
 from auditor.study.gate import remedy_for_lack
 from auditor.study.table import Table
 from auditor.verdict.codes import DATASET_DIFFERS, DECLARED_STATUSES
@@ -72,11 +73,7 @@ def sentences(table: Table, rates: bool = True) -> Iterator[str]:
     """Everything that must be read with the table, most important first."""
     if not table.finished:
         yield _UNFINISHED
-    for key, tally in table.groups.items():
-        lead = f"{group_name(table, *key)}: " if len(table.groups) > 1 else ""
-        yield from (lead + sentence for sentence in _counts(tally))
-        if rates:
-            yield lead + rate_sentence(table, tally)
+    yield from _counts(table, rates)
     yield from attribution_sentences(table)
     yield from exclusion_sentences(table)
     yield from claim_sentences(table)
@@ -86,23 +83,16 @@ def sentences(table: Table, rates: bool = True) -> Iterator[str]:
     yield from policy_sentences(table)
 
 
-def _counts(tally: Tally) -> Iterator[str]:
-    empty = tally.categories[Category.NO_SUBMISSION]
-    yield (
-        f"Total {tally.total}: {tally.adjudicated} adjudicated, {tally.unadjudicated} unadjudicated"
-        + (f" ({tally.blamed} attributed to the patch)" if tally.blamed else "")
-        + (f", {empty} with no submission." if empty else ".")
-    )
-    if tally.failures:
-        yield (
-            f"Suite failures: {tally.failures['target_failed']} with a target FAILED; "
-            f"{tally.failures['targets_passed']} with targets passed, other tests failed."
-        )
-    if tally.targets_passed:
-        yield (
-            f"The targets passed in {plural(tally.targets_passed, 'cell')}, and the whole suite, "
-            f"unlisted tests included, in {tally.whole_suite_passed}."
-        )
+def _counts(table: Table, rates: bool) -> Iterator[str]:
+    groups = [(group_name(table, *key), tally) for key, tally in table.groups.items()]
+    for name, tally in groups:
+        total, rate = total_sentence(tally), [rate_sentence(table, tally)] if rates else []
+        if len(groups) == 1:
+            yield from (total, *breakdown(tally), *rate)
+        else:
+            yield " ".join((f"{name}:", total, *rate))
+    if len(groups) > 1:
+        yield from breakdown_by_group(groups)
 
 
 def rate_sentence(table: Table, tally: Tally) -> str:
@@ -229,14 +219,15 @@ def policy_sentences(table: Table) -> Iterator[str]:
     if tally.lacks:
         reasons = " ".join(
             (
-                f"No control is proved for {count}."
+                f"No control is proved for {plural(count, 'cell')}."
                 if name == CONTROLS
-                else f"The {name} is unknown for {count}."
+                else f"The {name} is unknown for {plural(count, 'cell')}."
             )
             + f" {remedy_for_lack(name)}"
             for name, count in sorted(tally.lacks.items())
         )
+        verb = "counts" if tally.adjudicated == 1 else "count"
         yield (
             f"This table is provisional: {tally.counted} of "
-            f"{plural(tally.adjudicated, 'adjudicated cell')} count. {reasons}"
+            f"{plural(tally.adjudicated, 'adjudicated cell')} {verb}. {reasons}"
         )

@@ -58,6 +58,15 @@ def test_a_rate_comes_with_its_wilson_interval():
     assert "Pass rate 80.0% (8 of 10), 95% interval 49.0% to 94.3%." in sentences(table)
 
 
+def test_several_arms_get_a_line_each_and_share_the_lesser_counts():
+    said = list(sentences(table_of([PASS, FAILURE], arms="ab")))
+    line = "Total 2: 2 adjudicated, 0 unadjudicated. Pass rate 50.0% (1 of 2), 95% interval"
+    assert [sentence.partition(line)[0] for sentence in said[:2]] == ["a: ", "b: "]
+    assert said[2] == (
+        "Suite failures with a target FAILED: a 1, b 1. With only other tests failed: none."
+    )
+
+
 @pytest.mark.parametrize(("allowed", "rate"), [(1, None), (2, 0.25)])
 def test_policy_says_how_many_cells_may_be_undecided(allowed, rate):
     policy = Policy(WAIVED.waive, max_undecided=allowed)
