@@ -68,7 +68,7 @@ def _refuse_newer(archive: Reader, path: Path) -> None:
         if number > format.FORMAT and announced == f"{format.PREDICATE_TYPE}{number}":
             raise InputError(
                 f"{path} is a bundle of format {number}, and this release reads {format.FORMAT}.",
-                "Run `pip install --upgrade scoring-auditor`.",
+                "Upgrade scoring-auditor.",
             )
 
 

@@ -91,7 +91,7 @@ def _load(path: Path, private: bool) -> Any:
     if not available():
         raise InputError(
             "A key needs securesystemslib, which is not installed.",
-            "Run `pip install 'scoring-auditor[sign]'`.",
+            "Install auditor's sign extra, or: pip install 'securesystemslib[crypto]'",
         )
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives import serialization

@@ -46,7 +46,7 @@ def freezes(ledger: Ledger, name: str | None = None) -> list[Freeze]:
 def no_plan() -> InputError:
     return InputError(
         "The configuration has no [plan].",
-        "Add one to audit.toml. `auditor init` writes an example.",
+        "Add one to audit.toml, or name its file with --config. `auditor init` writes an example.",
     )
 
 

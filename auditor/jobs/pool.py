@@ -9,7 +9,7 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache, partial
@@ -89,21 +89,23 @@ class Pool:
         return result
 
     def map(self, work: Callable[[In], Out], inputs: Iterable[In]) -> Iterator[Out]:
-        """Results in order. Too few inputs to be worth sending are done here."""
+        """Results in order. The workers begin at once; a few inputs are just done here."""
         inputs = iter(inputs)
         first = list(islice(inputs, _FEWEST_WORTH_SENDING))
-        if self._workers == 1 or len(first) < _FEWEST_WORTH_SENDING:
-            yield from map(work, chain(first, inputs))
-            return
         inputs = chain(first, inputs)
-        pending: deque[Future[list[Out]]] = deque()
-        while chunk := list(islice(inputs, _CHUNK)):
-            pending.append(self._executor.submit(_work_through, work, chunk))
-            # So many keep the workers busy while the caller commits a batch.
-            if len(pending) > max(4 * self._workers, 24):
+        if self._workers == 1 or len(first) < _FEWEST_WORTH_SENDING:
+            return map(work, inputs)
+        chunks = iter(lambda: list(islice(inputs, _CHUNK)), [])
+        sent = (self._executor.submit(_work_through, work, chunk) for chunk in chunks)
+        # So many keep the workers busy while the caller commits a batch.
+        pending = deque(islice(sent, max(4 * self._workers, 24)))
+
+        def results() -> Iterator[Out]:
+            while pending:
+                pending.extend(islice(sent, 1))
                 yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
+
+        return results()
 
     def shared(self, value: T) -> "Shared[T]":
         file = self._stack.enter_context(tempfile.NamedTemporaryFile(prefix="auditor-"))  # noqa: SIM115

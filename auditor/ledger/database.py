@@ -159,5 +159,5 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
     except ImportError as error:
         raise UnavailableError(
             "A PostgreSQL ledger needs the psycopg driver, which is not installed.",
-            "Install it with: pip install 'scoring-auditor[postgres]'",
+            "Install auditor's postgres extra, or: pip install 'psycopg[binary]'",
         ) from error

@@ -203,7 +203,7 @@ def cluster(options: Options, address: str) -> Iterator[Workers]:
     try:
         import ray
     except ImportError as error:
-        remedy = "Install it with: pip install 'scoring-auditor[ray]'"
+        remedy = "Install auditor's ray extra, or: pip install ray"
         raise UnavailableError("--ray needs Ray, which is not installed.", remedy) from error
     ours = not ray.is_initialized()
     if ours:

@@ -23,7 +23,7 @@ REMEDIES = {
 
 def remedy_for_lack(name: str) -> str:
     if name == CONTROLS:
-        return "Prove the scorer with `auditor controls`, or waive the controls."
+        return "Prove the scorer (`auditor controls --help`), or waive the controls."
     how = {
         "image": "Declare the digests under [images] in audit.toml",
         "sample": "Audit the run again with --tasks",

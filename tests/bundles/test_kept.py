@@ -4,7 +4,7 @@ import gzip
 from pathlib import Path
 
 KEPT = Path(__file__).parent / "kept"
-HEAD = "sha256:2fcb4f0b88bdccb42bd21046872fdbb2e63b30df8d806463392e9aae3a144378"
+HEAD = "sha256:407d0dfd33bcca7da3d5778f793979af799535cc9221aab52709c7580c9effe2"
 RATES = {"kept": 7 / 8, "reset": 6 / 8}
 
 
