@@ -101,6 +101,8 @@ class _Draft:
 
 def changes(diff: str) -> list[FileChange]:
     """What a diff says that it changes, as far as it can be read. This never raises."""
+    if not diff:
+        return []
     lines = diff.replace("\r\n", "\n").removesuffix("\n").split("\n")
     drafts: list[_Draft] = []
     index = 0

@@ -110,7 +110,9 @@ def _without_quotations(
     messages = (
         at
         for at, item in enumerate(listed)
-        if item.status in (Status.FAILED, Status.ERROR) and f"{item.name} - " in item.cite.text
+        if item.raw != "PASSED"
+        and item.status in (Status.FAILED, Status.ERROR)
+        and f"{item.name} - " in item.cite.text
     )
     first = next(messages, len(listed))
     doubted = {_kind(item) for item in listed[first:] if item.status is Status.PASSED}

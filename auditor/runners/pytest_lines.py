@@ -38,6 +38,8 @@ def title_of(name: str) -> str:
 
 
 def observe(name: str, word: str, note: str, cite: Cite) -> Observation:
+    if word == "PASSED" and "::()::" not in name:  # Most lines are this.
+        return Observation(name, _STATUS[word], word, cite)
     not_run = word.upper() == "XFAIL" and _NOT_RUN.search(note)
     status = Status.SKIPPED if not_run else _STATUS[word]
     if "::()::" in name:  # pytest 3 names the instance in its summary, but not under -v

@@ -98,22 +98,25 @@ class _Scanner:
 
     def scan(self) -> None:
         stack = self.open
+        short_summary, progress = _Stage.SHORT_SUMMARY, _Stage.PROGRESS
         for index, line in enumerate(self.lines):
             if not line:
                 continue
-            if line[-1] == "=" and self._is_header(line):
-                self._begin(index, quiet=False)
-                continue
-            if line[0] in _MARKS and self._structure(index, line):
-                continue
-            if line[-1] == "]" and self._starts_quietly(line):
-                self._begin(index, quiet=True)
+            if (first := line[0]) != " ":  # No indented line gives the report its shape.
+                last = line[-1]
+                if last == "=" and self._is_header(line):
+                    self._begin(index, quiet=False)
+                    continue
+                if first in _MARKS and self._structure(index, line):
+                    continue
+                if last == "]" and self._starts_quietly(line):
+                    self._begin(index, quiet=True)
             if not stack:
                 if line.startswith(("ERROR: ", "ImportError while", "INTERNALERROR>", "usage: ")):
                     self.outside.append(index)
-            elif stack[-1].stage is _Stage.SHORT_SUMMARY:
+            elif (stage := stack[-1].stage) is short_summary:
                 stack[-1].short_summary.append(index)
-            elif stack[-1].stage is _Stage.PROGRESS:
+            elif stage is progress:
                 self._progress(stack[-1], index, line)
 
     def _is_header(self, line: str) -> bool:
@@ -139,7 +142,7 @@ class _Scanner:
     def _progress(self, session: Session, index: int, line: str) -> None:
         session.progress.append(index)
         if session.collected is None and index - session.start < 100:  # noqa: SIM102
-            if match := _COLLECTED.search(line):
+            if ("collected" in line or "[" in line) and (match := _COLLECTED.search(line)):
                 deselected = _DESELECTED.search(line)
                 found = int(match[1] or match[2] or match[3])
                 session.collected = found - (int(deselected[1]) if deselected else 0)
@@ -148,6 +151,8 @@ class _Scanner:
     def _structure(self, index: int, line: str) -> bool:
         """Act on a line that gives the report its shape. False for any other line."""
         first = line[0]
+        if first in "IE" and not line.startswith("INTERNALERROR>"):
+            return False
         if first == "=":
             return (title := _title(line, "=")) is not None and self._banner(index, title)
         if first == "n" or first.isdigit():
@@ -156,7 +161,7 @@ class _Scanner:
             return False
         session = self.open[-1]
         if first in "IE":
-            if line.startswith("INTERNALERROR>") and session.stage is _Stage.PROGRESS:
+            if session.stage is _Stage.PROGRESS:
                 session.crash = session.crash or index
             return False
         if (title := _title(line, first)) is None:

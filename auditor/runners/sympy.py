@@ -97,7 +97,9 @@ def _read(run: _Run, path: str, line: str, index: int) -> str:
 
 def _word(said: list[tuple[str, int]]) -> tuple[str, int] | None:
     """The runner writes its word after all of a test's output."""
-    if said[0][0] in _STATUS and all(_UNNAMED.fullmatch(text) for text, _ in said[1:]):
+    if said[0][0] in _STATUS and (
+        len(said) == 1 or all(_UNNAMED.fullmatch(t) for t, _ in said[1:])
+    ):
         return said[0]  # What follows are tests that a decorator has renamed.
     text, index = said[-1]
     word = "ok" if text.endswith("ok") else text[-1:]

@@ -62,11 +62,9 @@ def word(value: Any) -> str:
 
 def strings(value: Any) -> list[str]:
     items = value if isinstance(value, list) else []
-    return [_storable(item) for item in items if isinstance(item, str)]
-
-
-def _storable(text: str) -> str:
-    return text if text.isascii() and "\0" not in text else wellformed(text)
+    texts = [item for item in items if isinstance(item, str)]
+    joined = "".join(texts)  # One check spares a call for each of thousands of names.
+    return texts if wellformed(joined) == joined else list(map(wellformed, texts))
 
 
 def amount(value: Any) -> float | None:

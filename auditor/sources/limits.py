@@ -126,7 +126,7 @@ def check_depth(value: Any, where: str) -> None:
             child
             for parent in level
             for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, (dict, list))
+            if type(child) is not str and isinstance(child, (dict, list))
         ]
     if level:
         raise too_deep(where)

@@ -23,6 +23,17 @@ from auditor.sources.script_steps import (
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 _START = re.compile(r"(\++ (?::|echo) \$?['\"]?)?>>>>> Start Test Output")
 _OPENING = re.compile(r"\+ (?:source /\S+/activate|cd /testbed|git config --global )")
+# Activating an environment traces hundreds of lines, and is most of the steps of a log.
+_CONDA_INSIDE = (
+    "+ source ",
+    "+ local ",
+    "+ case ",
+    "+ '[' ",
+    "+ __conda",
+    "+ hash ",
+    "+ eval ",
+    "+ ask_",
+)
 _EXIT = re.compile(r"(?:\+ echo ')?>>>>> Test Exit Code: (-?\d{1,4})")
 _END = ">>>>> End Test Output"
 _CLOSING = re.compile(rf"\+ (?:: '{_END}'|SWEBENCH_TEST_EXIT_CODE=\d{{1,3}})$")
@@ -61,7 +72,7 @@ def read_script_log(file: str, data: bytes) -> ScriptLog:
     if start is None:
         return _without_landmarks(log, traced, faults)
 
-    steps = _steps(log, [i for i in traced if i < start], start)
+    steps = _steps(log, [i for i in traced if i < start], start, without=_CONDA_INSIDE)
     tests, exit_code, exit_cite = _test_output(log.part(start + 1), marked=marker is not None)
     preamble = log.part(0, traced[0] if traced else start)
     # Modal stores all of stdout first, and then stderr with the trace.
@@ -82,8 +93,21 @@ def read_script_log(file: str, data: bytes) -> ScriptLog:
     )
 
 
-def _steps(log: Stream, traced: Sequence[int], end: int) -> list[Step]:
-    return [Step(log.cite(at), log.part(at + 1, stop)) for at, stop in pairwise([*traced, end])]
+def _steps(
+    log: Stream, traced: Sequence[int], end: int, without: tuple[str, ...] = ()
+) -> list[Step]:
+    """A step that begins like one of `without` is left out if it printed nothing but more trace."""
+    lines = log.lines
+    return [
+        Step(log.cite(at), log.part(at + 1, stop))
+        for at, stop in pairwise([*traced, end])
+        if not lines[at].startswith(without) or _printed(lines[at + 1 : stop])
+    ]
+
+
+def _printed(lines: Sequence[str]) -> bool:
+    text = "\n".join(("", *lines))
+    return text.count("\n++") < len(lines)
 
 
 def _survey(lines: list[str]) -> tuple[int | None, list[int]]:

@@ -82,7 +82,7 @@ class TaskSet(Mapping[str, Task]):
             ) from error
 
     def _fill(self, rows: Iterable[Row], spread: Spread) -> None:
-        self._spool.execute("PRAGMA page_size = 32768")  # A row is several kilobytes.
+        self._spool.execute("PRAGMA page_size = 8192")  # A row is several kilobytes.
         self._spool.execute("PRAGMA journal_mode = OFF")
         self._spool.execute(
             "CREATE TABLE task (position INTEGER PRIMARY KEY, id TEXT UNIQUE, revision TEXT,"

@@ -95,8 +95,7 @@ class Case:
         return str(seen.status) if seen else NOT_OBSERVED
 
     def having(self, status: Status, names: Iterable[str]) -> list[Observation]:
-        seen = (self.observed.get(name) for name in names)
-        return [one for one in seen if one and one.status is status]
+        return [one for one in map(self.observed.get, names) if one and one.status is status]
 
     def others_having(self, status: Status) -> list[Observation]:
         """Tests of the suite, other than the targets, that have this status."""

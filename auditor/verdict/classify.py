@@ -52,7 +52,12 @@ def classify(record: Record, task: Task, suite: Suite | None = None) -> Verdict:
         and seen.status is Status.PASSED
         and any(word in seen.raw.lower() for word in _UNUSUAL_PASSES)
     }
-    guards = {name: case.status(name) for name in case.guards} if case.a_test_ran else {}
+    guards, passed = case.guards if case.a_test_ran else [], Status.PASSED
+    not_passed = {
+        name
+        for name in guards
+        if not (seen := case.observed.get(name)) or seen.status is not passed
+    }
     return Verdict(
         category=decision.category,
         reason=decision.reason,
@@ -61,8 +66,8 @@ def classify(record: Record, task: Task, suite: Suite | None = None) -> Verdict:
         findings=findings(case, decision),
         runner=case.report.runner or None,
         targets={name: case.status(name) for name in case.targets},
-        guards={name: s for name, s in guards.items() if s != "PASSED" or name in raw},
-        guards_passed=list(guards.values()).count("PASSED"),
+        guards={name: case.status(name) for name in guards if name in not_passed or name in raw},
+        guards_passed=len(guards) - len(not_passed),
         others={seen.name: seen.status.value for seen in case.unlisted if seen.status in BAD},
         raw=raw,
         targets_passed=case.targets_passed if adjudicated else None,

@@ -56,9 +56,7 @@ def inspect_patch(patch: bytes, file: str, task: Task) -> tuple[Finding, ...]:
     if not described:
         return ()
     gold = changes(task.patch)
-    tests = changes(task.test_patch)
-    if task.original_test_patch:
-        tests += changes(task.original_test_patch)
+    tests = changes(task.test_patch) + changes(task.original_test_patch)
     edits = list(own_edits(described, gold, tests, f"{task.test_command}\n{task.eval_script}"))
     hits = [*_hits(edits, Listed(task, tests), file), *_likeness(described, gold, tests, file)]
     groups = ([hit for hit in hits if hit.code == code] for code in CODES)

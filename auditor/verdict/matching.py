@@ -67,13 +67,16 @@ def _match_one_runner(listed: Iterable[str], report: Report) -> Matching:
         (runner.lossy_names, str),
         (runner.lossy_names, runner.tidied),
     ):
+        if not missing:
+            break
         spelled = {name: spell(name) for name in missing}
         if spell is not str:
             spelled = {name: tidy for name, tidy in spelled.items() if tidy != name}
         known = _known_as(spelled.values(), report, names_of)
         for name, spelling in spelled.items():
             if tests := known.get(spelling):
-                observed[name] = min((final[test] for test in tests), key=_rank)
+                worst = min(map(final.__getitem__, tests), key=_rank) if tests[1:] else None
+                observed[name] = worst or final[tests[0]]
                 claimed.update(tests)
         missing = [name for name in missing if name not in observed]
     debris = dict.fromkeys(name for name in missing if not runner.could_name_a_test(name))

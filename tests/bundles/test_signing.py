@@ -92,5 +92,5 @@ def test_the_wrong_half_of_a_key_exits_2(cli, author, public):
 
 def test_without_the_extra_a_signed_bundle_still_opens(cli, public, monkeypatch):
     monkeypatch.setattr(signing, "find_spec", lambda name: None)
-    assert "[sign]" in str(cli.json("verify", "signed.zip")["not_proved"])
-    assert "[sign]" in cli("verify", "signed.zip", "--key", public, status=2).stderr
+    assert "sign extra" in str(cli.json("verify", "signed.zip")["not_proved"])
+    assert "sign extra" in cli("verify", "signed.zip", "--key", public, status=2).stderr

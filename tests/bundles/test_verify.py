@@ -201,7 +201,7 @@ def test_a_newer_format_asks_for_a_newer_release(cli, bundle):
     forgery.manifest = {"format": 2, "unheard of": True}
     said = cli("verify", forgery.save("x.zip"), status=2).stderr
     assert "format 2" in said
-    assert "upgrade" in said
+    assert "Upgrade" in said
 
 
 def test_an_added_member_is_refused_and_never_written(refused, home, bundle):

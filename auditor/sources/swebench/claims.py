@@ -64,4 +64,4 @@ def _object(value: Any) -> dict[str, Any]:
 
 
 def _names(outcome: Any) -> frozenset[str]:
-    return frozenset(name for names in _object(outcome).values() for name in strings(names))
+    return frozenset().union(*map(strings, _object(outcome).values()))

@@ -56,18 +56,20 @@ class HarnessLog(NamedTuple):
 class _Log:
     def __init__(self, data: bytes) -> None:
         self.text = decode(data)
-        self._last: dict[str, int] = {}
+        self._last: dict[tuple[str, ...], int] = {}
 
     def last(self, *phrases: str) -> int:
         """Where the last of the logger's messages that begin with one of these phrases does."""
-        for phrase in phrases:
-            if phrase not in self._last:
-                self._last[phrase] = self._find(phrase)
-        return max(map(self._last.__getitem__, phrases))
+        if phrases not in self._last:
+            latest = -1
+            for phrase in reversed(phrases):  # They are given in the order that they are logged.
+                latest = max(latest, self._find(phrase, latest + 1))
+            self._last[phrases] = latest
+        return self._last[phrases]
 
-    def _find(self, phrase: str) -> int:
+    def _find(self, phrase: str, after: int) -> int:
         at = len(self.text)
-        while (at := self.text.rfind(phrase, 0, at)) >= 0:
+        while (at := self.text.rfind(phrase, after, at)) >= 0:
             start = self.text.rfind("\n", max(at - _LONGEST_PREFIX, 0), at) + 1
             if at - start <= _LONGEST_PREFIX and _LOGGER.fullmatch(self.text, start, at):
                 break
