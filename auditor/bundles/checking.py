@@ -109,7 +109,7 @@ def _check_origin(bundle: Bundle, key: signing.PublicKey | None, to: BundleVerif
             "made it, or changed its evidence and verdicts together."
         )
     elif key is None:
-        advice = "Give" if signing.available() else "Install scoring-auditor[sign], and give"
+        advice = "Give" if signing.available() else "Install the sign extra, and give"
         to.not_proved.append(
             "The bundle is signed, but with no key to check against this shows consistency, not "
             f"origin. {advice} the author's public key with --key."
