@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import tempfile
 import uuid
 
@@ -17,6 +18,8 @@ settings.load_profile("seeded")
 
 # Environments are slow to build, so all tests and later runs share them, apart from the user's.
 os.environ.setdefault("AUDITOR_CACHE", f"{tempfile.gettempdir()}/auditor-tests-{os.getuid()}")
+# A shell starts a background job with Ctrl-C ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

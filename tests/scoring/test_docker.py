@@ -177,7 +177,7 @@ def test_no_container_outlives_the_run(docker, image, tasks, stop, status):
     eventually(lambda: "sleep 600" in [row[-1] for row in docker.top(container)["Processes"]])
     settings = docker.inspect_container(container)["HostConfig"]
     process.send_signal(stop)
-    _, errors = process.communicate()
+    _, errors = process.communicate(timeout=120)
 
     assert process.returncode == status, errors
     eventually(lambda: not containers_of(docker, image))
