@@ -9,6 +9,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 _HUNK = re.compile(r"@@ -[0-9]+(?:,0*([0-9]{1,20}))? \+[0-9]+(?:,0*([0-9]{1,20}))? @@")
@@ -192,6 +193,7 @@ def _git_names(names: str) -> tuple[str, str]:
     return old, new
 
 
+@lru_cache(maxsize=16)  # Each path is spelled four times in a header.
 def _path(name: str) -> str:
     name = name.partition("\t")[0].strip()
     if stamp := _TIMESTAMP.search(name):

@@ -15,6 +15,11 @@ class Status(StrEnum):
     SKIPPED = "SKIPPED"
 
 
+# For loops over every test: Python 3.11 takes ten times as long to find an enum's member.
+PASSED, FAILED, ERROR, SKIPPED = Status.PASSED, Status.FAILED, Status.ERROR, Status.SKIPPED
+BAD = (FAILED, ERROR)
+
+
 class Observation(NamedTuple):
     """One status that a runner gave one test."""
 

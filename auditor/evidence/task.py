@@ -1,14 +1,13 @@
 """One benchmark row, reduced to the fields that can bear on a score."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-from auditor.evidence.digest import canonical, digest_bytes
+import orjson
 
-_ENCODER = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+from auditor.evidence.digest import canonical, digest_bytes
 
 
 class Mutant(NamedTuple):
@@ -72,7 +71,7 @@ class Task:
     @classmethod
     def decode(cls, encoded: bytes) -> Self:
         """The inverse of `encoded`."""
-        row = json.loads(encoded)
+        row = orjson.loads(encoded)
         lists = {name: tuple(row.pop(name)) for name in ("targets", "guards") if name in row}
         task = cls.from_json(row)
         vars(task).update(lists, encoded=encoded)  # The lists are in order already.
@@ -80,9 +79,9 @@ class Task:
 
     @cached_property
     def encoded(self) -> bytes:
-        # With only strings, and ASCII keys, the C encoder writes RFC 8785 three times as fast.
+        # With only strings, and ASCII keys, orjson writes RFC 8785, and many times as fast.
         if all(map(str.isascii, self.env)):
-            return _ENCODER.encode(self.to_json()).encode()
+            return orjson.dumps(self.to_json(), option=orjson.OPT_SORT_KEYS)
         return canonical(self.to_json())
 
     @cached_property

@@ -3,8 +3,7 @@
 import codecs
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
@@ -33,14 +32,18 @@ def wellformed(text: str) -> str:
     return text.replace("\0", "\\x00")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Stream:
-    """Consecutive lines of one file, without line ends or terminal colours."""
+    """Consecutive lines of one file, without line ends or terminal colours.
+
+    Never change one. A log makes so many that freezing them would slow an audit.
+    """
 
     file: str
     lines: Sequence[str]
     first: int = 1
     """The line number, in the file, of `lines[0]`."""
+    _text: str | None = field(default=None, init=False, repr=False, compare=False)
 
     @classmethod
     def of(cls, file: str, data: bytes) -> Self:
@@ -54,10 +57,12 @@ class Stream:
             lines.pop()
         return cls(file, lines)
 
-    @cached_property
+    @property
     def text(self) -> str:
         """The lines as one string, which is far quicker to search."""
-        return "\n".join(self.lines)
+        if self._text is None:
+            self._text = "\n".join(self.lines)
+        return self._text
 
     def part(self, start: int, stop: int | None = None) -> Self:
         """The lines from index `start` up to `stop`, which keep their numbers."""

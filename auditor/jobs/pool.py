@@ -21,6 +21,7 @@ from auditor.errors import UnavailableError
 T = TypeVar("T")
 In = TypeVar("In")
 Out = TypeVar("Out")
+_ChunkWork = Callable[[list[In]], Iterable[Out]]
 
 _CHUNK = 32
 _FEWEST_WORTH_SENDING = 64
@@ -90,12 +91,16 @@ class Pool:
 
     def map(self, work: Callable[[In], Out], inputs: Iterable[In]) -> Iterator[Out]:
         """Results in order. The workers begin at once; a few inputs are just done here."""
+        return self.map_chunks(partial(map, work), inputs)
+
+    def map_chunks(self, work: _ChunkWork[In, Out], inputs: Iterable[In]) -> Iterator[Out]:
+        """As `map`, for work that takes several inputs at a time."""
         inputs = iter(inputs)
         first = list(islice(inputs, _FEWEST_WORTH_SENDING))
         inputs = chain(first, inputs)
-        if self._workers == 1 or len(first) < _FEWEST_WORTH_SENDING:
-            return map(work, inputs)
         chunks = iter(lambda: list(islice(inputs, _CHUNK)), [])
+        if self._workers == 1 or len(first) < _FEWEST_WORTH_SENDING:
+            return chain.from_iterable(map(work, chunks))
         sent = (self._executor.submit(_work_through, work, chunk) for chunk in chunks)
         # So many keep the workers busy while the caller commits a batch.
         pending = deque(islice(sent, max(4 * self._workers, 24)))
@@ -137,5 +142,5 @@ def _loaded(path: str) -> Shared[Any]:
         return Shared(pickle.load(file), path)
 
 
-def _work_through(work: Callable[[In], Out], chunk: list[In]) -> list[Out]:
-    return list(map(work, chunk))
+def _work_through(work: _ChunkWork[In, Out], chunk: list[In]) -> list[Out]:
+    return list(work(chunk))

@@ -14,7 +14,7 @@ from auditor.events import event, progress
 from auditor.evidence.cell import BoundCell, Namespace
 from auditor.evidence.record import Basis, Capture, CellKey
 from auditor.evidence.task import Task
-from auditor.jobs.binding import Binder, file_digests
+from auditor.jobs.binding import Binder, Unjudged, file_digests
 from auditor.jobs.intake import Intake
 from auditor.jobs.planning import Planned
 from auditor.jobs.pool import Pool, Shared
@@ -41,6 +41,8 @@ _Readers = Shared[list[_Reader]]
 _Keys = tuple[CellKey, CellKey | None]
 """A cell of the roster, and what the run calls it."""
 _HEAD_START = 512
+_GROUP_BYTES = 4 << 20
+"""How much evidence a worker judges at a time."""
 
 
 class _Order(NamedTuple):
@@ -128,7 +130,7 @@ class _Import:
         event("audited", namespace=name, cells=self.namespace.size)
 
     def _judged(self, keys: Iterable[_Keys]) -> Iterator[Item]:
-        return self.pool.map(partial(_judge, self.readers), starmap(self._order, keys))
+        return self.pool.map_chunks(partial(_judge, self.readers), starmap(self._order, keys))
 
     def _order(self, key: CellKey, stored_as: CellKey | None) -> _Order:
         tasks = self.intake.tasks
@@ -175,13 +177,21 @@ def _fingerprint(readers: _Readers, order: _Order) -> dict[str, str]:
     return file_digests(_capture(readers, order))
 
 
-def _judge(readers: _Readers, order: _Order) -> Item:
-    reader = readers.value[order.run]
-    basis: Basis
+def _judge(readers: _Readers, orders: list[_Order]) -> Iterator[Item]:
+    reader = readers.value[orders[0].run]
+    group, size = [], 0
+    for order in orders:
+        capture = _capture(readers, order)
+        group.append(Unjudged(order.key, capture, *_task(reader, order)))
+        size += sum(map(len, capture.files.values()))
+        if size >= _GROUP_BYTES or order is orders[-1]:
+            yield from reader.binder.items(group)
+            group, size = [], 0
+
+
+def _task(reader: _Reader, order: _Order) -> tuple[Task, Basis]:
     if order.task is not None:
-        task, basis = Task.decode(order.task), "observed"
-    elif order.stored_as and (declared := reader.declared(order.stored_as)):
-        task, basis = declared, "declared"
-    else:
-        task, basis = Task(order.key.task), "unknown"
-    return reader.binder.item(order.key, _capture(readers, order), task, basis)
+        return Task.decode(order.task), "observed"
+    if order.stored_as and (declared := reader.declared(order.stored_as)):
+        return declared, "declared"
+    return Task(order.key.task), "unknown"

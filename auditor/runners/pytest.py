@@ -3,7 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from auditor.evidence.report import Breakage, Contradiction, Observation, Report, Status
+from auditor.evidence.report import (
+    BAD,
+    ERROR,
+    FAILED,
+    PASSED,
+    SKIPPED,
+    Breakage,
+    Contradiction,
+    Observation,
+    Report,
+    Status,
+)
 from auditor.evidence.text import Stream
 from auditor.runners.base import Runner, combine, mentions, totals_disagree
 from auditor.runners.pytest_lines import observe, short_summary, title_of, verbose
@@ -14,11 +25,9 @@ _SIGNS = (
     *(" deselected", " xfailed", " xpassed", "conftest", "INTERNALERROR>", "ERROR: "),
 )
 _NOT_FOUND = ("ERROR: not found: ", "ERROR: file or directory not found", "ERROR: file not found")
+_PASSING = {"passed": ("PASSED",), "xfailed": ("XFAIL", "xfail"), "xpassed": ("XPASS",)}
 _COUNTED_AS = {
-    "PASSED": "passed",
-    "XPASS": "xpassed",
-    "XFAIL": "xfailed",
-    "xfail": "xfailed",
+    **{word: kind for kind, words in _PASSING.items() for word in words},
     "ERROR": "error",
     "SKIPPED": "skipped",
     "SKIP": "skipped",
@@ -63,12 +72,16 @@ def _kind(item: Observation) -> str:
     return _COUNTED_AS.get(item.raw, "failed")
 
 
+def _kinds(items: Sequence[Observation]) -> Counter[str]:
+    return Counter([_COUNTED_AS.get(item.raw, "failed") for item in items])
+
+
 def _report(stream: Stream, session: Session) -> Report:
     named, begun = _named(stream, session)
     named += _from_tracebacks(stream, session, named)
     footer = None if session.footer is None else stream.cite(session.footer)
     contradictions = tuple(_contradictions(stream, session, named, begun))
-    tests = [item for item in named if "::" in item.name or item.status is not Status.ERROR]
+    tests = [item for item in named if "::" in item.name or item.status is not ERROR]
     return Report(
         runner="pytest",
         observations=tuple(_without_hollow_passes(stream, session, tests)),
@@ -84,7 +97,7 @@ def _report(stream: Stream, session: Session) -> Report:
 def _named(stream: Stream, session: Session) -> tuple[list[Observation], set[str]]:
     """The short summary decides each outcome that it lists. `-v` supplies the others."""
     listed = _without_quotations(stream, session, list(short_summary(stream, session)))
-    have = Counter(map(_kind, listed))
+    have = _kinds(listed)
     lacking = {kind for kind in (*_COUNTED_AS.values(), "failed") if not have[kind]}
     if session.footer is not None:
         lacking = {kind for kind in lacking if session.counts.get(kind)}
@@ -93,12 +106,12 @@ def _named(stream: Stream, session: Session) -> tuple[list[Observation], set[str
     shown, begun = verbose(stream, session)
     if session.footer is not None and not listed:
         # With nothing else to go by, a status that the totals deny is a contradiction.
-        passing = {item.name for item in shown if item.status is Status.PASSED}
+        passing = {item.name for item in shown if item.status is PASSED}
         shown = [i for i in shown if _kind(i) in lacking | {"passed"} or i.name not in passing]
     else:
         shown = [item for item in shown if _kind(item) in lacking]
     if sum(_kind(item) == "passed" for item in shown) > session.counts.get("passed", 0):
-        failed = {item.name for item in listed if item.status is Status.FAILED}
+        failed = {item.name for item in listed if item.status is FAILED}
         shown = [item for item in shown if item.name not in failed]
     return shown + listed, begun if "passed" in lacking else set()
 
@@ -110,15 +123,13 @@ def _without_quotations(
     messages = (
         at
         for at, item in enumerate(listed)
-        if item.raw != "PASSED"
-        and item.status in (Status.FAILED, Status.ERROR)
-        and f"{item.name} - " in item.cite.text
+        if item.raw != "PASSED" and item.status in BAD and f"{item.name} - " in item.cite.text
     )
     first = next(messages, len(listed))
-    doubted = {_kind(item) for item in listed[first:] if item.status is Status.PASSED}
+    doubted = {_kind(item) for item in listed[first:] if item.status is PASSED}
     if not doubted:
         return listed
-    have = Counter(map(_kind, listed))
+    have = _kinds(listed)
     shown = {_kind(item) for item in verbose(stream, session)[0]}
     quoted = {
         kind
@@ -132,7 +143,7 @@ def _from_tracebacks(
     stream: Stream, session: Session, named: Sequence[Observation]
 ) -> list[Observation]:
     """Failures that only a traceback's heading names, as under `-rp`, for tests named elsewhere."""
-    have = Counter(map(_kind, named))
+    have = _kinds(named)
     short = {kind for kind in ("failed", "error") if have[kind] < session.counts.get(kind, 0)}
     if not short:
         return []
@@ -165,11 +176,11 @@ def _without_hollow_passes(
     failed = {
         item.name
         for item in tests
-        if item.status is Status.FAILED and (plain or item.raw.startswith("SUB"))
+        if item.status is FAILED and (plain or item.raw.startswith("SUB"))
     }
     if not failed:
         return tests
-    return [item for item in tests if item.status is not Status.PASSED or item.name not in failed]
+    return [item for item in tests if item.status is not PASSED or item.name not in failed]
 
 
 def _breakages(stream: Stream, session: Session, named: list[Observation]) -> Iterator[Breakage]:
@@ -181,7 +192,7 @@ def _breakages(stream: Stream, session: Session, named: list[Observation]) -> It
     if session.footer is not None and "error" not in session.counts:
         return
     for item in named:
-        if item.status is Status.ERROR:
+        if item.status is ERROR:
             if "::" not in item.name:
                 scopes.setdefault(item.name, item.cite)
             elif session.stopped and not session.counts.get("passed"):
@@ -192,10 +203,10 @@ def _breakages(stream: Stream, session: Session, named: list[Observation]) -> It
 
 def _totals(counts: dict[str, int]) -> dict[Status, int]:
     return {
-        Status.PASSED: sum(counts.get(word, 0) for word in ("passed", "xfailed", "xpassed")),
-        Status.FAILED: counts.get("failed", 0) + counts.get("subtests failed", 0),
-        Status.ERROR: counts.get("error", 0),
-        Status.SKIPPED: counts.get("skipped", 0),
+        PASSED: sum(counts.get(word, 0) for word in ("passed", "xfailed", "xpassed")),
+        FAILED: counts.get("failed", 0) + counts.get("subtests failed", 0),
+        ERROR: counts.get("error", 0),
+        SKIPPED: counts.get("skipped", 0),
     }
 
 
@@ -205,9 +216,9 @@ def _contradictions(
     if session.footer is None or session.crash is not None:
         return
     footer, counts = stream.cite(session.footer), session.counts
-    failed = {item.name for item in named if item.status is Status.FAILED}
-    for kind in ("passed", "xfailed", "xpassed"):
-        items = [item for item in named if _COUNTED_AS.get(item.raw) == kind]
+    failed = {item.name for item in named if item.status is FAILED}
+    for kind, words in _PASSING.items():
+        items = [item for item in named if item.raw in words]
         distinct = len({item.name for item in items} - failed)
         if distinct > counts.get(kind, 0):
             detail = (
@@ -215,9 +226,9 @@ def _contradictions(
             )
             yield totals_disagree(detail, footer, items)
             return
-    bad = [item for item in named if item.status in (Status.FAILED, Status.ERROR)]
+    bad = [item for item in named if item.status in BAD]
     counted = sum(counts.get(word, 0) for word in ("failed", "subtests failed", "error"))
-    passes = {item.name for item in named if item.status is Status.PASSED}
+    passes = {item.name for item in named if item.status is PASSED}
     if bad and not counted:
         yield totals_disagree("a test is named as failing, but pytest counts none", footer, bad)
     elif counted and not bad and passes and len(passes) == session.collected:

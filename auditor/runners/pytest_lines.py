@@ -3,22 +3,22 @@
 import re
 from collections.abc import Container, Iterator
 
-from auditor.evidence.report import Observation, Status
+from auditor.evidence.report import ERROR, FAILED, PASSED, SKIPPED, Observation
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.pytest_sessions import Session
 
 _STATUS = {
-    "PASSED": Status.PASSED,
-    "XPASS": Status.PASSED,
-    "XFAIL": Status.PASSED,
-    "xfail": Status.PASSED,
-    "FAILED": Status.FAILED,
-    "FAIL": Status.FAILED,
-    "SUBFAIL": Status.FAILED,
-    "SUBFAILED": Status.FAILED,
-    "ERROR": Status.ERROR,
-    "SKIPPED": Status.SKIPPED,
-    "SKIP": Status.SKIPPED,
+    "PASSED": PASSED,
+    "XPASS": PASSED,
+    "XFAIL": PASSED,
+    "xfail": PASSED,
+    "FAILED": FAILED,
+    "FAIL": FAILED,
+    "SUBFAIL": FAILED,
+    "SUBFAILED": FAILED,
+    "ERROR": ERROR,
+    "SKIPPED": SKIPPED,
+    "SKIP": SKIPPED,
 }
 _WORD = r"(SUB[A-Z]{4,7}|PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|xfail)"
 _ENDING = re.compile(_WORD + r"(?:$| \(|(?<=ED)[(\[]|(?<=SUB....) )")
@@ -41,7 +41,7 @@ def observe(name: str, word: str, note: str, cite: Cite) -> Observation:
     if word == "PASSED" and "::()::" not in name:  # Most lines are this.
         return Observation(name, _STATUS[word], word, cite)
     not_run = word.upper() == "XFAIL" and _NOT_RUN.search(note)
-    status = Status.SKIPPED if not_run else _STATUS[word]
+    status = SKIPPED if not_run else _STATUS[word]
     if "::()::" in name:  # pytest 3 names the instance in its summary, but not under -v
         plain = name.replace("::()::", "::")
         return Observation(plain, status, word, cite, word == "ERROR", (name,))
@@ -153,9 +153,9 @@ def verbose(stream: Stream, session: Session) -> tuple[list[Observation], set[st
         item = observe(waiting, ending[1], rest[ending.end() :], stream.cite(index))
         if not answered:
             found.append(item)
-        elif ending.start() == 0 and found[-1].status is Status.PASSED:
+        elif ending.start() == 0 and found[-1].status is PASSED:
             found[-1] = item  # A later word may take a pass away, but never grant one.
-        elif ending.start() == 0 and item.status is Status.PASSED:
+        elif ending.start() == 0 and item.status is PASSED:
             found.append(item)  # The totals must then settle which of the two pytest wrote.
         answered = True
     return found, begun

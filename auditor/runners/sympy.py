@@ -4,7 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from auditor.evidence.report import Breakage, Observation, Report, Status
+from auditor.evidence.report import (
+    BAD,
+    ERROR,
+    FAILED,
+    PASSED,
+    SKIPPED,
+    Breakage,
+    Observation,
+    Report,
+    Status,
+)
 from auditor.evidence.text import Stream
 from auditor.runners.base import Runner, combine, mentions, totals_disagree
 
@@ -15,10 +25,10 @@ _UNNAMED = re.compile(r"(?:\w+|<lambda>) (?:ok|[FEfX])")
 _HEADING = re.compile(r"_* (\S+\.py):(\w+) ?_*")
 _COUNT = re.compile(r"(?<!\d)(\d{1,9}) ([a-z ]{1,30}),")
 _STATUS = {
-    **dict.fromkeys(("ok", "f", "X"), Status.PASSED),
-    **dict.fromkeys(("s", "w", "K", "T"), Status.SKIPPED),
-    "F": Status.FAILED,
-    "E": Status.ERROR,
+    **dict.fromkeys(("ok", "f", "X"), PASSED),
+    **dict.fromkeys(("s", "w", "K", "T"), SKIPPED),
+    "F": FAILED,
+    "E": ERROR,
 }
 _COUNTED_AS = {"ok": "passed", "f": "expected to fail", "X": "expected to fail but passed"}
 
@@ -116,8 +126,8 @@ def _report(stream: Stream, run: _Run) -> Report:
 
     counts = run.counts
     named = [observe(name, *word) for name, said in run.tests if (word := _word(said))]
-    passes = {item.name for item in named if item.status is Status.PASSED}
-    settled = {item.name for item in named if item.status in (Status.FAILED, Status.ERROR)}
+    passes = {item.name for item in named if item.status is PASSED}
+    settled = {item.name for item in named if item.status in BAD}
     # A module that raises is blamed on the test that ran last, whose pass the totals still count.
     if len(passes) <= sum(counts.get(word, 0) for word in _COUNTED_AS.values()):
         settled |= passes
@@ -133,14 +143,14 @@ def _report(stream: Stream, run: _Run) -> Report:
     if run.end is None:
         return Report("sympy", tuple(named), tuple(breakages), crash=crash, start=start)
     summary = stream.cite(run.end)
-    errors = sum(item.status is Status.ERROR for item in named)
+    errors = sum(item.status is ERROR for item in named)
     if counts.get("exceptions", 0) > errors + len(breakages):
         breakages.append(Breakage("", summary))
     totals = {
-        Status.PASSED: sum(counts.get(word, 0) for word in _COUNTED_AS.values()),
-        Status.FAILED: counts.get("failed", 0),
-        Status.ERROR: counts.get("exceptions", 0),
-        Status.SKIPPED: counts.get("skipped", 0),
+        PASSED: sum(counts.get(word, 0) for word in _COUNTED_AS.values()),
+        FAILED: counts.get("failed", 0),
+        ERROR: counts.get("exceptions", 0),
+        SKIPPED: counts.get("skipped", 0),
     }
     contradictions = tuple(
         totals_disagree(detail, summary, named) for detail in _disagreements(run, named, totals)
@@ -151,11 +161,11 @@ def _report(stream: Stream, run: _Run) -> Report:
 
 
 def _disagreements(run: _Run, named: list[Observation], totals: dict[Status, int]) -> Iterator[str]:
-    bad = {item.name for item in named if item.status in (Status.FAILED, Status.ERROR)}
-    passes = len({item.name for item in named if item.status is Status.PASSED} - bad)
+    bad = {item.name for item in named if item.status in BAD}
+    passes = len({item.name for item in named if item.status is PASSED} - bad)
     begun = len({name for name, _ in run.tests})
-    if passes > totals[Status.PASSED]:
-        yield f"{passes} tests are named as passed, but sympy counts {totals[Status.PASSED]}"
+    if passes > totals[PASSED]:
+        yield f"{passes} tests are named as passed, but sympy counts {totals[PASSED]}"
     elif passes and begun > sum(totals.values()):
         yield f"{begun} tests are named, but sympy counts {sum(totals.values())}"
 

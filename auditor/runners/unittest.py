@@ -7,19 +7,30 @@ after a test's name shares a stream with the test's own output, so it only decid
 import re
 from collections.abc import Iterator, Sequence
 
-from auditor.evidence.report import Breakage, Contradiction, Observation, Report, Status
+from auditor.evidence.report import (
+    BAD,
+    ERROR,
+    FAILED,
+    PASSED,
+    SKIPPED,
+    Breakage,
+    Contradiction,
+    Observation,
+    Report,
+    Status,
+)
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, combine, mentions, totals_disagree
 from auditor.runners.unittest_runs import FIXTURES, Begun, Run, find_runs
 
 _STATUS = {
-    "ok": Status.PASSED,
-    "expected failure": Status.PASSED,
-    "skipped": Status.SKIPPED,
-    "FAIL": Status.FAILED,
-    "unexpected success": Status.FAILED,
-    "UNEXPECTED SUCCESS": Status.FAILED,
-    "ERROR": Status.ERROR,
+    "ok": PASSED,
+    "expected failure": PASSED,
+    "skipped": SKIPPED,
+    "FAIL": FAILED,
+    "unexpected success": FAILED,
+    "UNEXPECTED SUCCESS": FAILED,
+    "ERROR": ERROR,
 }
 _NAME = re.compile(r"(\S+) \(([\w.<>]+)\)")
 _UNLOADED = ("loader._FailedTest", "loader.ModuleImportFailure", "loader.LoadTestsFailure")
@@ -67,9 +78,9 @@ def _report(stream: Stream, run: Run) -> Report:
             breakages[method] = Breakage(method, item.cite)
         elif not item.name.startswith(FIXTURES):
             observations.append(item)
-        elif item.status is Status.ERROR and method.startswith("setUp"):
+        elif item.status is ERROR and method.startswith("setUp"):
             breakages[place] = Breakage(place, item.cite)
-        elif item.status is Status.ERROR:
+        elif item.status is ERROR:
             observations.append(item._replace(in_fixture=True))
     summary = None if run.end is None else stream.cite(run.end)
     first = run.tests or run.blocks
@@ -103,7 +114,7 @@ def _statuses(stream: Stream, run: Run) -> Iterator[Observation]:
             )
     for block in run.blocks:
         status = _STATUS[block.word]
-        in_fixture = block.in_fixture and status is Status.ERROR
+        in_fixture = block.in_fixture and status is ERROR
         known_as = aliases.get(block.name) or block.aliases
         yield Observation(
             block.name, status, block.word, stream.cite(block.index), in_fixture, known_as
@@ -124,29 +135,29 @@ def _word(test: Begun, following: Begun | None, all_blamed: bool) -> tuple[str, 
     # Before Python 3.11 the skip or error of a whole class comes as a word with no name.
     place = test.name.rpartition(" (")[2]
     if _short(test.name) != test.name or (following and following.name.endswith(f"({place}")):
-        return next((word for word in words if _STATUS[word[0]] is not Status.PASSED), words[0])
+        return next((word for word in words if _STATUS[word[0]] is not PASSED), words[0])
     return next((word for word in words if word[0] in ("FAIL", "unexpected success")), words[0])
 
 
 def _totals(run: Run) -> dict[Status, int]:
     """unittest counts no passes. Subtests and classes count as failures too, so this is a floor."""
     totals = {
-        Status.FAILED: run.counts.get("failures", 0) + run.counts.get("unexpected successes", 0),
-        Status.ERROR: run.counts.get("errors", 0),
-        Status.SKIPPED: run.counts.get("skipped", 0),
+        FAILED: run.counts.get("failures", 0) + run.counts.get("unexpected successes", 0),
+        ERROR: run.counts.get("errors", 0),
+        SKIPPED: run.counts.get("skipped", 0),
     }
-    return {Status.PASSED: max(0, run.ran - sum(totals.values())), **totals}
+    return {PASSED: max(0, run.ran - sum(totals.values())), **totals}
 
 
 def _contradictions(run: Run, named: list[Observation], summary: Cite) -> Iterator[Contradiction]:
-    passes = [item for item in named if item.status is Status.PASSED]
+    passes = [item for item in named if item.status is PASSED]
     if not passes:
         return
     # Python 3.12.1 leaves skipped tests out of its count.
     skipped = {test.name for test in run.tests if test.words and test.words[0][0] == "skipped"}
     tests = {*run.names, *(item.name for item in named)} - skipped
     begun = sum(not name.startswith(FIXTURES) for name in tests)
-    bad = sum(item.status in (Status.FAILED, Status.ERROR) for item in named)
+    bad = sum(item.status in BAD for item in named)
     counted = _failures(run) + run.counts.get("unexpected successes", 0)
     if begun > run.ran:
         yield totals_disagree(

@@ -57,8 +57,9 @@ def read_files(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
     """Those of the named files that exist. One that cannot be read is noted, not raised."""
     files: dict[str, bytes] = {}
     problems: list[str] = []
+    prefix = f"{folder}{os.sep}"
     for name in names:
-        path = f"{folder}{os.sep}{name}"
+        path = prefix + name
         try:
             files[name] = read_bounded(path)
         except InputError as error:

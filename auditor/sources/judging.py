@@ -1,6 +1,7 @@
 """From captured bytes to a verdict: the one path that imported and freshly scored cells share."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 
 from auditor.evidence.record import CONFLICT, PREDICTION, UNREADABLE, USAGE, Capture, Record
@@ -38,12 +39,36 @@ def read(capture: Capture) -> Record:
 
 
 def judge(capture: Capture, task: Task, suite: Suite | None) -> tuple[Record, Verdict]:
-    """This never raises, so one bad cell cannot stop a run."""
+    return judge_each([(capture, task)], suite)[0]
+
+
+def judge_each(
+    cells: Sequence[tuple[Capture, Task]], suite: Suite | None
+) -> list[tuple[Record, Verdict]]:
+    """This never raises, so one bad cell cannot stop a run.
+
+    All are read before any is classified, which keeps each step's code in the CPU's caches.
+    """
+    readings = [(_read_against(capture, task), task) for capture, task in cells]
+    return [_classified(reading, task, suite) for reading, task in readings]
+
+
+def _read_against(capture: Capture, task: Task) -> Record | Exception:
     try:
         record = read(capture)
-        if fault := source(capture.format).mismatch(capture, task):
-            record = replace(record, faults=(fault, *record.faults))
-        return record, classify(record, task, suite)
+        fault = source(capture.format).mismatch(capture, task)
     except Exception as error:
-        detail = wellformed(f"auditor could not read this evidence: {error!r:.300}")
-        return Record(), Verdict(Category.AMBIGUOUS_EVIDENCE, "reader_failed", detail)
+        return error
+    return replace(record, faults=(fault, *record.faults)) if fault else record
+
+
+def _classified(
+    reading: Record | Exception, task: Task, suite: Suite | None
+) -> tuple[Record, Verdict]:
+    if isinstance(reading, Record):
+        try:
+            return reading, classify(reading, task, suite)
+        except Exception as error:
+            reading = error
+    detail = wellformed(f"auditor could not read this evidence: {reading!r:.300}")
+    return Record(), Verdict(Category.AMBIGUOUS_EVIDENCE, "reader_failed", detail)

@@ -128,8 +128,9 @@ def _survey(lines: list[str]) -> tuple[int | None, list[int]]:
                 lines[index] = ""
                 continue
             old = new = 0
-        opening = line[:2]
-        if opening == "@@":
+        if not line or line[0] not in "+@>":
+            continue
+        if line[0] == "@":
             if hunk := _HUNK.match(line):
                 old, new = int(hunk[1] or 1), int(hunk[2] or 1)
         elif ">>>>>" in line and (marker := _START.match(line)):
@@ -138,7 +139,7 @@ def _survey(lines: list[str]) -> tuple[int | None, list[int]]:
             if marker[1] or not is_traced:
                 return index, traced
             printed = index if printed is None else printed
-        elif opening == "+ ":
+        elif line[:2] == "+ ":
             traced.append(index)
     return printed, [index for index in traced if printed is None or index < printed]
 

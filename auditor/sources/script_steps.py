@@ -32,6 +32,7 @@ _SETUP_FAILED = re.compile(
     r"|\S+: line \d+: .*(?:command not found|No such file or directory|Permission denied)$"
     r"|\S+: line \d+: +\d+ (?:Killed|Segmentation fault)|\S*python[\d.]*: No module named "
 )
+_IN_EVERY_FAILURE = (": ", "Traceback", "npm ", "Conda", "EnvironmentName")
 _RECOVERED = (_INSTALLED, "Finished processing dependencies", "Remainder of file ign")
 
 
@@ -105,7 +106,9 @@ def _setup_faults(steps: Sequence[Step], pip_succeeded: bool) -> Iterator[Fault]
 
 
 def _unrecovered(output: Stream) -> tuple[Cite, ...]:
-    errors = _matching(output, _SETUP_FAILED)
+    # The pattern is slow to refuse a line, and most steps print none of its words.
+    suspect = any(map(output.text.__contains__, _IN_EVERY_FAILURE))
+    errors = _matching(output, _SETUP_FAILED) if suspect else ()
     later = output.lines[errors[-1].line - output.first :] if errors else ()
     return () if any(line.startswith(_RECOVERED) for line in later) else errors
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from auditor.evidence.patches import changes
 from auditor.evidence.record import PREDICTION, Fault, Finding, Phase, Record
-from auditor.evidence.report import Observation, Report, Status
+from auditor.evidence.report import BAD, Observation, Report, Status
 from auditor.evidence.task import Task
 from auditor.evidence.text import Cite
 from auditor.evidence.verdict import NOT_OBSERVED, Category, Suite
@@ -17,7 +17,6 @@ from auditor.verdict.integrity import inspect_patch
 from auditor.verdict.matching import match
 from auditor.verdict.namesakes import without_namesakes
 
-BAD = (Status.FAILED, Status.ERROR)
 _NO_REPORT = Report(runner="")
 
 

@@ -9,11 +9,11 @@ Rule 1, exclusion, is applied when a table is made, so that the category it hide
 """
 
 from auditor.evidence.record import Record
-from auditor.evidence.report import Status
+from auditor.evidence.report import BAD, PASSED
 from auditor.evidence.task import Task
 from auditor.evidence.verdict import ADJUDICATED, Category, Suite, Verdict
 from auditor.verdict import outcome_rules, run_rules
-from auditor.verdict.case import BAD, Case
+from auditor.verdict.case import Case
 from auditor.verdict.findings import findings
 
 RULES = (
@@ -49,14 +49,14 @@ def classify(record: Record, task: Task, suite: Suite | None = None) -> Verdict:
         name: seen.raw
         for name, seen in case.observed.items()
         if seen.raw not in _USUAL_PASSES
-        and seen.status is Status.PASSED
+        and seen.status is PASSED
         and any(word in seen.raw.lower() for word in _UNUSUAL_PASSES)
     }
-    guards, passed = case.guards if case.a_test_ran else [], Status.PASSED
+    guards = case.guards if case.a_test_ran else []
     not_passed = {
         name
-        for name in guards
-        if not (seen := case.observed.get(name)) or seen.status is not passed
+        for name, seen in zip(guards, map(case.observed.get, guards), strict=True)
+        if seen is None or seen.status is not PASSED
     }
     return Verdict(
         category=decision.category,

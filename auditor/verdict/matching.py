@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from auditor.evidence.report import Breakage, Observation, Report, Status
 from auditor.runners import RUNNERS
@@ -49,19 +50,13 @@ def match(listed: Iterable[str], report: Report) -> Matching:
     )
 
 
-def _match_one_runner(listed: Iterable[str], report: Report) -> Matching:
+def _match_one_runner(listed: list[str], report: Report) -> Matching:
     """A name is tried as a full name, then as an alias, and last as a lossy parser's name."""
     runner = RUNNERS.get(report.runner) or Runner(report.runner, lambda streams: None)
     final, conflicts = _final_statuses(report)
-    observed: dict[str, Observation] = {}
-    claimed: set[str] = set()
-    missing = []
-    for name in dict.fromkeys(listed):
-        if name in final:
-            observed[name] = final[name]
-            claimed.add(name)
-        else:
-            missing.append(name)
+    observed = {name: final[name] for name in listed if name in final}
+    claimed = set(observed)
+    missing = list(dict.fromkeys(filterfalse(claimed.__contains__, listed)))
     for names_of, spell in (
         (_aliases, str),
         (runner.lossy_names, str),
@@ -102,7 +97,10 @@ def _final_statuses(
     report: Report,
 ) -> tuple[dict[str, Observation], tuple[tuple[Observation, Observation], ...]]:
     """Each test's worst observation, so that nothing printed later can undo a failure."""
-    final: dict[str, Observation] = {}
+    final = {item.name: item for item in report.observations}
+    if len(final) == len(report.observations):
+        return final, ()
+    final.clear()
     repeated: set[str] = set()
     for item in report.observations:
         earlier = final.setdefault(item.name, item)

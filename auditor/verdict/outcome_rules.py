@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from auditor.evidence.record import Phase
-from auditor.evidence.report import Breakage, Observation, Status
+from auditor.evidence.report import BAD, Breakage, Observation, Status
 from auditor.evidence.text import Cite
 from auditor.evidence.verdict import Category
-from auditor.verdict.case import BAD, Case, Decision
+from auditor.verdict.case import Case, Decision
 from auditor.verdict.integrity import REWRITES_RESULTS
 from auditor.verdict.matching import near_matches
 from auditor.verdict.run_rules import because
