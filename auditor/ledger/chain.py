@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -48,16 +49,9 @@ class Chain:
                     new_cells.append(cell_columns(seq, item.namespace, item.row))
             for digest in _stored(connection, list(new_blobs)):
                 new_blobs.pop(digest, None)
-            for statement, rows in (
-                (
-                    blobs.insert(),
-                    [{"digest": d, "data": b} for d, b in new_blobs.items()],
-                ),
-                (entries.insert(), new_entries),
-                (cells.insert(), new_cells),
-            ):
-                if rows:
-                    connection.execute(statement, rows)
+            _insert(connection, blobs, [{"digest": d, "data": b} for d, b in new_blobs.items()])
+            _insert(connection, entries, new_entries)
+            _insert(connection, cells, new_cells)
         return present
 
     def head(self) -> tuple[int, str]:
@@ -144,6 +138,15 @@ def _head(connection: sa.Connection) -> tuple[int, str]:
     query = sa.select(entries.c.seq, entries.c.hash).order_by(entries.c.seq.desc()).limit(1)
     last = connection.execute(query).first()
     return (last.seq, last.hash) if last else (0, GENESIS)
+
+
+def _insert(connection: sa.Connection, table: sa.Table, rows: list[dict[str, Any]]) -> None:
+    """Both drivers take these values as they are, and SQLAlchemy is slow to go through them."""
+    if rows:
+        statement = table.insert().inline().compile(connection, column_keys=list(rows[0]))
+        order = statement.positiontup
+        values = list(map(itemgetter(*order), rows)) if order else rows
+        connection.exec_driver_sql(str(statement), values)
 
 
 def _stored(connection: sa.Connection, digests: Sequence[str]) -> Iterator[str]:

@@ -39,7 +39,8 @@ sa.Index("ix_blobs_digest", _short)
 
 def among_blobs(digests: Iterable[str]) -> sa.ColumnElement[bool]:
     """Holds for the blobs with these digests, and very rarely for another."""
-    return _short.in_([digest[7:19] for digest in digests])
+    shortened = [digest[7:19] for digest in digests]
+    return _short.in_(sa.bindparam(None, shortened, sa.Text, expanding=True))
 
 
 # What tables count, copied from each cell's entry so that counting parses no JSON.
