@@ -34,6 +34,7 @@ def beside_the_grader(folder, run, tasks, rounds):
     pairs = [(audit(folder, run, tasks), measure(*grader, folder=folder)) for _ in range(rounds)]
     ours, theirs = map(median, zip(*pairs, strict=True))
     print(f"  auditor {ours}; swebench {theirs}; {theirs.seconds / ours.seconds:.2f} times as fast")
+    print("  by round:", *(f"{grader.seconds / own.seconds:.2f}" for own, grader in pairs))
     return ours
 
 
@@ -73,7 +74,7 @@ def generate_large(folder, count):
 def large(folder, inputs, count=10_000):
     run, size = generate_large(inputs, count)
     print(f"{count:,} cells of real size, {size / 1e6:.0f} MB")
-    ours = beside_the_grader(folder, run.folder, run.tasks, rounds=1)
+    ours = beside_the_grader(folder, run.folder, run.tasks, rounds=5)
     hashing = measure(sys.executable, "-c", HASH_EVERY_FILE, run.folder, folder=folder)
     print(
         f"  reading and hashing {hashing}; "

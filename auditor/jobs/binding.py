@@ -19,6 +19,8 @@ class Unjudged(NamedTuple):
     capture: Capture
     task: Task
     sample: Basis
+    packed_task: bytes | None = None
+    """The task as the ledger stores it, if that is at hand."""
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,15 @@ class Binder:
         """Taking each step for all the cells is a sixth quicker than one cell after another."""
         judged = judge_each([(cell.capture, cell.task) for cell in cells], self.namespace.suite)
         bound = [self._bound(cell, *found) for cell, found in zip(cells, judged, strict=True)]
-        return [cell_item(self.namespace.name, *cell) for cell in bound]
+        return [
+            cell_item(self.namespace.name, *one, cell.packed_task)
+            for cell, one in zip(cells, bound, strict=True)
+        ]
 
     def _bound(
         self, unjudged: Unjudged, record: Record, verdict: Verdict
     ) -> tuple[BoundCell, dict[str, bytes]]:
-        key, capture, task, sample = unjudged
+        key, capture, task, sample, _ = unjudged
         tag = wellformed(record.image_tag or task.image)
         bindings = {
             "plan": Binding(self.namespace.plan, "observed"),

@@ -125,7 +125,7 @@ def _start() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     gc.freeze()
-    gc.set_threshold(50_000)  # Parsing makes many small tuples, and next to no cycles.
+    gc.set_threshold(300_000)  # Parsing makes many small tuples, and next to no cycles.
 
 
 def _exit_with_parent() -> None:

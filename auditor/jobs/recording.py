@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from auditor.errors import InputError
 from auditor.events import event, progress
 from auditor.evidence.cell import BoundCell, Namespace
+from auditor.evidence.packing import unpack_own
 from auditor.evidence.record import Basis, Capture, CellKey
 from auditor.evidence.task import Task
 from auditor.jobs.binding import Binder, Unjudged, file_digests
@@ -50,7 +51,7 @@ class _Order(NamedTuple):
     stored_as: CellKey | None
     """`None` for a planned cell that the run does not have."""
     key: CellKey
-    task: bytes | None
+    packed_task: bytes | None
     prediction: Prediction | None
 
 
@@ -136,7 +137,7 @@ class _Import:
         tasks = self.intake.tasks
         prediction = self.intake.prediction(stored_as) if stored_as else None
         return _Order(
-            self.number, stored_as, key, tasks.encoded(key.task) if tasks else None, prediction
+            self.number, stored_as, key, tasks.packed(key.task) if tasks else None, prediction
         )
 
     def _held(self, ledger: Ledger) -> Iterator[tuple[_Keys, BoundCell | None]]:
@@ -182,7 +183,7 @@ def _judge(readers: _Readers, orders: list[_Order]) -> Iterator[Item]:
     group, size = [], 0
     for order in orders:
         capture = _capture(readers, order)
-        group.append(Unjudged(order.key, capture, *_task(reader, order)))
+        group.append(Unjudged(order.key, capture, *_task(reader, order), order.packed_task))
         size += sum(map(len, capture.files.values()))
         if size >= _GROUP_BYTES or order is orders[-1]:
             yield from reader.binder.items(group)
@@ -190,8 +191,8 @@ def _judge(readers: _Readers, orders: list[_Order]) -> Iterator[Item]:
 
 
 def _task(reader: _Reader, order: _Order) -> tuple[Task, Basis]:
-    if order.task is not None:
-        return Task.decode(order.task), "observed"
+    if order.packed_task is not None:
+        return Task.decode(unpack_own(order.packed_task)), "observed"
     if order.stored_as and (declared := reader.declared(order.stored_as)):
         return declared, "declared"
     return Task(order.key.task), "unknown"

@@ -1,7 +1,6 @@
 """What goes into the chain. Worker processes build these, so nothing here imports SQLAlchemy."""
 
 import json
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ import zstandard
 
 from auditor.evidence.cell import BoundCell, CellRow
 from auditor.evidence.digest import digest_bytes, is_digest
+from auditor.evidence.packing import pack
 from auditor.evidence.record import CellKey
 
 GENESIS = "sha256:" + "0" * 64
@@ -17,9 +17,12 @@ GENESIS = "sha256:" + "0" * 64
 PLAN, NAMESPACE, CELL, FINISHED, CONTROL = "plan", "namespace", "cell", "finished", "control"
 
 _SMALLEST_DICTIONARY = 2000
+# On published logs this is a fifth quicker than zstd's default, and 4% larger.
+_FOR_LOGS = zstandard.ZstdCompressionParameters(
+    strategy=zstandard.STRATEGY_FAST, hash_log=15, min_match=7, window_log=21, write_content_size=1
+)
 
 _encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True, allow_nan=False).encode
-_local = threading.local()
 
 
 def dumps(value: Any) -> str:
@@ -36,25 +39,26 @@ def link(seq: int, kind: str, namespace: str, key: str, time: str, body: str, pr
     return digest_bytes((_encode([seq, kind, namespace, key, time, previous]) + body).encode())
 
 
-def pack(data: bytes) -> bytes:
-    if not hasattr(_local, "compressor"):
-        _local.compressor = zstandard.ZstdCompressor(level=1)
-    packed: bytes = _local.compressor.compress(data)
-    return packed
-
-
-def _pack_cell(blobs: Mapping[str, bytes], task: str) -> dict[str, bytes]:
+def _pack_cell(
+    blobs: Mapping[str, bytes], task: str, packed_task: bytes | None
+) -> dict[str, bytes]:
     """Logs and reports repeat their task's test names, so it is their compression dictionary.
 
     Such a blob begins with the task's digest. One that could be a task itself never has one.
     """
-    if len(blobs.get(task, b"")) < _SMALLEST_DICTIONARY:
-        return {digest: pack(data) for digest, data in blobs.items()}
-    compress = zstandard.ZstdCompressor(level=3, dict_data=_dictionary(blobs[task])).compress
-    return {
-        digest: pack(data) if data.startswith(b'{"') else task.encode() + compress(data)
-        for digest, data in blobs.items()
-    }
+    packed = {} if packed_task is None else {task: packed_task}
+    compress = None
+    if len(blobs.get(task, b"")) >= _SMALLEST_DICTIONARY:
+        words = _dictionary(blobs[task])
+        compress = zstandard.ZstdCompressor(compression_params=_FOR_LOGS, dict_data=words).compress
+    for digest, data in blobs.items():
+        if digest in packed:
+            continue
+        if compress and not data.startswith(b'{"'):
+            packed[digest] = task.encode() + compress(data)
+        else:
+            packed[digest] = pack(data)
+    return packed
 
 
 def _dictionary(data: bytes) -> zstandard.ZstdCompressionDict:
@@ -100,8 +104,10 @@ def item(kind: str, namespace: str, key: str, body: Any, blobs: Iterable[bytes] 
     return Item(kind, namespace, key, dumps(body), {digest_bytes(b): pack(b) for b in blobs})
 
 
-def cell_item(namespace: str, cell: BoundCell, blobs: Mapping[str, bytes]) -> Item:
-    packed = _pack_cell(blobs, cell.task)
+def cell_item(
+    namespace: str, cell: BoundCell, blobs: Mapping[str, bytes], packed_task: bytes | None = None
+) -> Item:
+    packed = _pack_cell(blobs, cell.task, packed_task)
     return Item(CELL, namespace, cell_key(cell.key), dumps(cell.to_json()), packed, cell.row)
 
 

@@ -105,10 +105,13 @@ def _setup_faults(steps: Sequence[Step], pip_succeeded: bool) -> Iterator[Fault]
             yield Fault(Phase.SETUP, "setup_step_failed", detail, (command, *errors[-3:]))
 
 
+def may_fail(output: str) -> bool:
+    """A quick test that clears most steps. The full pattern is slow to refuse a line."""
+    return any(map(output.__contains__, _IN_EVERY_FAILURE))
+
+
 def _unrecovered(output: Stream) -> tuple[Cite, ...]:
-    # The pattern is slow to refuse a line, and most steps print none of its words.
-    suspect = any(map(output.text.__contains__, _IN_EVERY_FAILURE))
-    errors = _matching(output, _SETUP_FAILED) if suspect else ()
+    errors = _matching(output, _SETUP_FAILED) if may_fail(output.text) else ()
     later = output.lines[errors[-1].line - output.first :] if errors else ()
     return () if any(line.startswith(_RECOVERED) for line in later) else errors
 

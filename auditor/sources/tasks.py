@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from auditor.errors import InputError, UnavailableError
+from auditor.evidence.packing import pack, unpack_own
 from auditor.evidence.task import Task
 from auditor.sources import hub
 from auditor.sources.fields import Row, pairs_of
@@ -30,7 +31,7 @@ class _Digested(NamedTuple):
     revision: str
     repository: str
     image: str
-    encoded: bytes
+    packed: bytes
     where: str
     bare: bool
     has_guard_list: bool
@@ -44,7 +45,7 @@ def _digested(row: Row) -> _Digested:
     task = task_of(row)
     bare = task.targets is None and task == Task(task.id, task.repo)
     brief = (task.id, task.revision, task.repository, task.image)
-    return _Digested(*brief, task.encoded, row.where, bare, task.guards is not None)
+    return _Digested(*brief, pack(task.encoded), row.where, bare, task.guards is not None)
 
 
 class TaskSet(Mapping[str, Task]):
@@ -86,7 +87,7 @@ class TaskSet(Mapping[str, Task]):
         self._spool.execute("PRAGMA journal_mode = OFF")
         self._spool.execute(
             "CREATE TABLE task (position INTEGER PRIMARY KEY, id TEXT UNIQUE, revision TEXT,"
-            " repository TEXT, image TEXT, place BLOB, encoded BLOB)"
+            " repository TEXT, image TEXT, place BLOB, packed BLOB)"
         )
         only_ids = True
         for digested in spread(_digested, rows):
@@ -106,7 +107,7 @@ class TaskSet(Mapping[str, Task]):
         place = task.where.encode("utf-8", "backslashreplace")
         added = self._spool.execute(
             "INSERT OR IGNORE INTO task VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (self._count, task.id, task.revision, task.repository, task.image, place, task.encoded),
+            (self._count, task.id, task.revision, task.repository, task.image, place, task.packed),
         ).rowcount
         self._count += added
         if not added:
@@ -132,14 +133,14 @@ class TaskSet(Mapping[str, Task]):
         """What a plan needs of a task, without the cost of its patches and lists."""
         return TaskBrief(*self._select("revision, repository, image", task_id))
 
-    def encoded(self, task_id: str) -> bytes | None:
+    def packed(self, task_id: str) -> bytes | None:
         try:
-            return bytes(self._select("encoded", task_id)[0])
+            return bytes(self._select("packed", task_id)[0])
         except KeyError:
             return None
 
     def __getitem__(self, task_id: str) -> Task:
-        return Task.decode(self._select("encoded", task_id)[0])
+        return Task.decode(unpack_own(self._select("packed", task_id)[0]))
 
     def __contains__(self, task_id: object) -> bool:
         try:

@@ -12,8 +12,9 @@ from alembic.migration import MigrationContext
 
 import auditor
 from auditor.evidence.digest import digest_bytes
+from auditor.evidence.packing import pack
 from auditor.ledger import schema
-from auditor.ledger.entries import link, pack
+from auditor.ledger.entries import link
 from auditor.ledger.store import Ledger
 from tests.support.runs import (
     FAILING,

@@ -4,6 +4,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import orjson
+
 from auditor.errors import InputError
 from auditor.sources.extracts import json_object, strings
 from auditor.sources.limits import read_bounded
@@ -32,7 +34,10 @@ class Claim(NamedTuple):
 
 
 def read_report(data: bytes) -> Claim:
-    report = json_object(data)
+    try:
+        report = _object(orjson.loads(data))
+    except orjson.JSONDecodeError:  # It takes strict UTF-8 only.
+        report = json_object(data)
     if len(report) == 1 and "resolved" not in report:  # Normally it is keyed by the task's id.
         report = _object(*report.values())
     resolved = report.get("resolved")
