@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from operator import itemgetter
 from typing import Any
@@ -15,14 +15,17 @@ from auditor.evidence.cell import CellRow
 from auditor.evidence.verdict import Category
 from auditor.ledger.database import Database
 from auditor.ledger.entries import GENESIS, Entry, Item, link, unpack
-from auditor.ledger.schema import among_blobs, blobs, cells, entries
+from auditor.ledger.schema import AMONG_BLOBS, blobs, cells, entries, like_digests
 
 _PAGE = 500
+_BLOBS = blobs.select().where(AMONG_BLOBS).order_by(blobs.c.id)
 
 
 class Chain:
     def __init__(self, database: Database) -> None:
         self.database = database
+        self.dictionary = lru_cache(8)(self.packed)
+        """As `packed`, for a task, which each file of its cell needs."""
 
     def append(self, items: Sequence[Item]) -> list[Entry]:
         """Append, in one transaction, the items that are not recorded yet.
@@ -82,13 +85,13 @@ class Chain:
             return connection.scalar(query) or 0
 
     def packed(self, digest: str) -> bytes | None:
-        query = sa.select(blobs.c.data).where(among_blobs([digest]), blobs.c.digest == digest)
+        # Given the whole digest to compare as well, SQLite would not use the index.
         with self.database.reading() as connection:
-            found: bytes | None = connection.scalar(query.order_by(blobs.c.id))
-        return found
+            rows = connection.execute(_BLOBS, like_digests([digest])).all()
+        return next((row.data for row in rows if row.digest == digest), None)
 
     def blob(self, digest: str) -> bytes:
-        if (data := unpack(digest, self.packed(digest), self.packed)) is None:
+        if (data := unpack(digest, self.packed(digest), self.dictionary)) is None:
             raise altered(f"evidence {digest}")
         return data
 
@@ -151,8 +154,8 @@ def _insert(connection: sa.Connection, table: sa.Table, rows: list[dict[str, Any
 
 def _stored(connection: sa.Connection, digests: Sequence[str]) -> Iterator[str]:
     for start in range(0, len(digests), _PAGE):
-        page = among_blobs(digests[start : start + _PAGE])
-        yield from connection.scalars(sa.select(blobs.c.digest).where(page)).all()
+        page = like_digests(digests[start : start + _PAGE])
+        yield from connection.scalars(sa.select(blobs.c.digest).where(AMONG_BLOBS), page).all()
 
 
 def _present(connection: sa.Connection, items: Sequence[Item]) -> list[Entry]:

@@ -35,12 +35,12 @@ blobs = sa.Table(
 # digest unique.
 _short = sa.func.substr(blobs.c.digest, sa.literal_column("8"), sa.literal_column("12"))
 sa.Index("ix_blobs_digest", _short)
+AMONG_BLOBS = _short.in_(sa.bindparam("shortened", type_=sa.Text, expanding=True))
 
 
-def among_blobs(digests: Iterable[str]) -> sa.ColumnElement[bool]:
-    """Holds for the blobs with these digests, and very rarely for another."""
-    shortened = [digest[7:19] for digest in digests]
-    return _short.in_(sa.bindparam(None, shortened, sa.Text, expanding=True))
+def like_digests(digests: Iterable[str]) -> dict[str, list[str]]:
+    """With these, `AMONG_BLOBS` holds for the blobs asked for, and very rarely for another."""
+    return {"shortened": [digest[7:19] for digest in digests]}
 
 
 # What tables count, copied from each cell's entry so that counting parses no JSON.

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -41,12 +40,11 @@ def verify_chain(chain: Chain, anchor: str | None = None) -> Verification:
     with chain.database.reading() as connection:
         stored = set(connection.scalars(sa.select(blobs.c.digest)))
         counted = set(connection.scalars(sa.select(cells.c.seq)))
-    fetch = lru_cache(8)(chain.packed)
     intact: dict[str, bool] = {}
     for row in _paged(chain, blobs, 20):
         if row.digest in intact:
             result.problems.append(f"The file {row.digest} is stored twice: one was added.")
-        intact.setdefault(row.digest, unpack(row.digest, row.data, fetch) is not None)
+        intact.setdefault(row.digest, unpack(row.digest, row.data, chain.dictionary) is not None)
     sound = {digest for digest, matches in intact.items() if matches}
     files, last, previous, anchored = len(sound), 0, GENESIS, anchor is None
     for page in _pages(chain, entries, 500):

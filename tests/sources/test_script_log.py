@@ -5,7 +5,10 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from auditor.sources import script_steps
 from tests.support.runs import (
     FAILING,
     GUARD,
@@ -214,3 +217,9 @@ def test_the_exit_code_marker_of_version_5(tests, code, expected):
 
 def test_an_exit_code_with_no_other_marker():
     assert outcome(f"{GREEN}>>>>> Test Exit Code: 137\n") == "aborted_runner/killed"
+
+
+@settings(max_examples=300)
+@given(st.from_regex(script_steps._SETUP_FAILED, alphabet=st.characters(max_codepoint=127)))
+def test_the_quick_test_clears_no_line_that_tells_of_a_failure(text):
+    assert script_steps.may_fail(script_steps._SETUP_FAILED.search(text)[0])

@@ -10,7 +10,7 @@ from auditor.evidence.record import Capture
 from auditor.evidence.task import Task
 from auditor.evidence.text import Stream
 from auditor.evidence.verdict import ADJUDICATED, Verdict
-from auditor.sources.judging import judge
+from auditor.sources.judging import judge, judge_each
 from tests.support.python_runners import run
 from tests.support.runs import (
     APPLIED,
@@ -222,5 +222,15 @@ def test_no_bytes_crash_the_reader(files):
 
 
 def test_a_reader_that_breaks_costs_one_cell():
-    _, verdict = judge(Capture("swebench", {"usage.json": b"{"}), Task("t"), None)
-    assert (verdict.category, verdict.reason) == ("ambiguous_evidence", "reader_failed")
+    sound = (Capture("swebench", {"patch.diff": b""}), Task("t"))
+    unreadable = (Capture("swebench", {"usage.json": b"{"}), Task("t"))
+    unclassifiable = (sound[0], Task("t"))
+    object.__setattr__(unclassifiable[1], "guards", 1)
+    judged = judge_each([sound, unreadable, unclassifiable, sound], None)
+    assert [verdict.category for _, verdict in judged] == [
+        "no_submission",
+        "ambiguous_evidence",
+        "ambiguous_evidence",
+        "no_submission",
+    ]
+    assert {verdict.reason for _, verdict in judged[1:3]} == {"reader_failed"}
