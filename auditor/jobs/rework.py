@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
 from auditor.errors import InputError
-from auditor.events import progress
+from auditor.events import LOGGER, progress
 from auditor.evidence.cell import BoundCell, Namespace
 from auditor.evidence.record import Binding, CellKey
 from auditor.evidence.task import Task
@@ -109,6 +109,11 @@ def repair(
         how = Sandboxing(**sandbox)
         jobs = _jobs(store, parent)
         stored = {job.key.task: job.task for job in jobs.values()}
+        if left := sum(cell.category in UNADJUDICATED for cell in parent.cells) - len(jobs):
+            LOGGER.warning(
+                f"Unadjudicated cells that are not run again, as no patch is on record: {left}. "
+                "Audit the run with --predictions to supply their patches."
+            )
         how.require_runnable(stored.values(), namespace)
         folder = _source_folder(tasks or settings.plan_tasks, stored.values())
         plan = parent.plan

@@ -58,6 +58,18 @@ def test_our_controls_do_not_vouch_for_cells_carried_from_another_harness(cli, h
     assert found == [("suite_pass", False), ("suite_pass", True)]
 
 
+def test_a_repair_says_how_many_cells_it_has_no_patch_for(cli, home):
+    benchmark = Benchmark(home / "benchmark").add("a").add("b")
+    run = StoredRun(home / "run").add("a", None, runs.RATE_LIMITED, GOLD)
+    run.add("b", None, runs.RATE_LIMITED, None)
+    auditor.audit(run.root, tasks=benchmark.tasks)
+    options = ("--sandbox", "local", "--tasks", benchmark.tasks)
+    result = cli("repair", "nightly", "--into", "m", *REVIEW, *options)
+
+    assert "no patch is on record: 1." in runs.prose(result)
+    assert [cell.category for cell in auditor.cells("m")] == ["suite_pass", "registry_rate_limit"]
+
+
 def test_a_regrade_under_another_suite_lists_the_flips(cli, home, ledger):
     statuses = {runs.GUARD: "PASSED", runs.TARGET: "PASSED", runs.UNLISTED: "FAILED"}
     run = StoredRun(home).add("a").add("b", script_output(pytest_output(statuses)))
