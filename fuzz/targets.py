@@ -21,7 +21,7 @@ from auditor.sources.archives import opened
 from auditor.sources.discovery import find_runs
 from auditor.sources.predictions import load_predictions
 from auditor.sources.registry import FORMATS, source
-from auditor.sources.rows import read_rows
+from auditor.sources.rows import read_parts
 from auditor.sources.tasks import TaskSet
 from auditor.verdict.classify import classify
 from auditor.verdict.integrity import inspect_patch
@@ -88,7 +88,7 @@ def layout(format, data):
 
 def tasks(data):
     with _written({"tasks": data}) as folder:
-        list(TaskSet(read_rows(folder / "tasks"), "tasks", folder).values())
+        list(TaskSet(read_parts(folder / "tasks"), "tasks", folder).values())
 
 
 def predictions(data):

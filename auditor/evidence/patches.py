@@ -21,6 +21,9 @@ _METADATA = ("old mode ", "new mode ", "new file mode ", "deleted file mode ", *
 _GIT_HEADERS = ("--- ", "+++ ", "index ", "similarity index ", "dissimilarity index ", *_METADATA)
 
 
+_Lines = tuple[tuple[int, str], ...]
+
+
 class Hunk(NamedTuple):
     line: int
     """The line number of its `@@` line in the diff. Its own lines follow without a gap."""
@@ -36,9 +39,9 @@ class FileChange(NamedTuple):
     old_path: str | None
     """`None` for a new file."""
     deleted: bool
-    added: tuple[tuple[int, str], ...]
+    added: _Lines
     """Each added line, with its line number in the diff."""
-    removed: tuple[tuple[int, str], ...]
+    removed: _Lines
     hunks: tuple[Hunk, ...] = ()
     header: tuple[int, str] = (1, "")
     """The first line of the file's header, with its line number."""
@@ -74,7 +77,7 @@ class _Draft:
             self.new = _unquoted(line.split(" ", 2)[2])
 
     def finish(self) -> Iterator[FileChange]:
-        added, removed, hunks = self._signed("+"), self._signed("-"), tuple(self.hunks)
+        added, removed, hunks = *self._changed_lines(), tuple(self.hunks)
         for path in self._paths():
             old = None if self.created else self.old if self.moved else path
             yield FileChange(
@@ -91,20 +94,24 @@ class _Draft:
             return [inner]
         return [new, old]  # `patch` takes whichever of the two exists.
 
-    def _signed(self, sign: str) -> tuple[tuple[int, str], ...]:
-        return tuple(
-            (number, line[1:])
-            for hunk in self.hunks
-            for number, line in enumerate(hunk.lines, hunk.line + 1)
-            if line[0] == sign
-        )
+    def _changed_lines(self) -> tuple[_Lines, _Lines]:
+        added, removed = [], []
+        for hunk in self.hunks:
+            for number, line in enumerate(hunk.lines, hunk.line + 1):
+                if (sign := line[0]) == "+":
+                    added.append((number, line[1:]))
+                elif sign == "-":
+                    removed.append((number, line[1:]))
+        return tuple(added), tuple(removed)
 
 
 def changes(diff: str) -> list[FileChange]:
     """What a diff says that it changes, as far as it can be read. This never raises."""
     if not diff:
         return []
-    lines = diff.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    if "\r" in diff:
+        diff = diff.replace("\r\n", "\n")
+    lines = diff.removesuffix("\n").split("\n")
     drafts: list[_Draft] = []
     index = 0
     named = False  # The last header has had its `+++` line, so a `---` starts another file.

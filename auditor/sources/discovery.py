@@ -2,8 +2,10 @@
 
 import os
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from auditor.errors import InputError
 from auditor.evidence.text import wellformed
@@ -32,13 +34,26 @@ def find_runs(path: Path, shown_as: str) -> list[Run]:
     return runs
 
 
-def _runs_of(root: Path, claimed: dict[str, list[Path]]) -> list[Run]:
+class _Paths(Sequence[Path]):
+    """Keeps paths as text. A run has one for each cell, and a `Path` is four times as large."""
+
+    def __init__(self, texts: list[str]) -> None:
+        self._texts = texts
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def __getitem__(self, index: Any) -> Any:
+        return Path(self._texts[index])
+
+
+def _runs_of(root: Path, claimed: dict[str, list[str]]) -> list[Run]:
     """What one harness's reader refuses is a note under the first table, if there is a table."""
     runs: list[Run] = []
     refusals: list[InputError] = []
     for format, paths in claimed.items():
         try:
-            runs += source(format).runs(root, paths)
+            runs += source(format).runs(root, _Paths(paths))
         except InputError as error:
             refusals.append(error)
     problems = [line for error in refusals for line in error.problem.split("\n")]
@@ -52,16 +67,16 @@ def _runs_of(root: Path, claimed: dict[str, list[Path]]) -> list[Run]:
     return runs
 
 
-def _claim_file(path: Path) -> dict[str, list[Path]]:
+def _claim_file(path: Path) -> dict[str, list[str]]:
     return {
-        format: [path]
+        format: [str(path)]
         for format in FORMATS
         if path in source(format).claims(path.parent, [path.name])
     }
 
 
-def _claim_tree(root: Path) -> dict[str, list[Path]]:
-    claimed: dict[str, list[Path]] = defaultdict(list)
+def _claim_tree(root: Path) -> dict[str, list[str]]:
+    claimed: dict[str, list[str]] = defaultdict(list)
     followed = {os.path.realpath(root)}
     waiting = [str(root)]
     while waiting:
@@ -70,7 +85,7 @@ def _claim_tree(root: Path) -> dict[str, list[Path]]:
         for format in FORMATS:
             paths = list(source(format).claims(folder, files))
             if paths:
-                claimed[format] += paths
+                claimed[format] += map(str, paths)
             if folder in paths:
                 break
         else:

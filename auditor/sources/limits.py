@@ -22,6 +22,8 @@ DEEPEST_JSON = 200
 LARGEST_LITERAL = 4 * 2**20
 """Characters given to Python's own parser, which needs some hundred times as much memory."""
 
+_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+
 
 def spelled(size: int) -> str:
     """A limit as the docs state it, such as `512 MiB`."""
@@ -74,11 +76,14 @@ def read_bounded(path: Path | str) -> bytes:
             raise _irregular(Path(path), found.st_mode)
         if found.st_size > LARGEST_FILE:
             raise too_large(os.path.basename(path))
-        with open(path, "rb", buffering=0) as file:
-            data = file.read(found.st_size)
-            while len(data) < found.st_size and (more := file.read(found.st_size - len(data))):
+        file = os.open(path, _READ)  # A file object would double the cost of a small file.
+        try:
+            data = os.read(file, found.st_size)
+            while len(data) < found.st_size and (more := os.read(file, found.st_size - len(data))):
                 data += more
             return data
+        finally:
+            os.close(file)
     except OSError as error:
         raise unreadable(os.path.basename(path), error) from error
 

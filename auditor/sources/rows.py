@@ -6,6 +6,7 @@ import json
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -27,9 +28,17 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _ID_NAMES = frozenset(map(folded, ID_FIELDS))
 
+Part = Iterable[Row]
+"""A few rows. A line of JSON is parsed only when it is iterated, which another process can do."""
+
 
 def read_rows(path: Path, name: str | None = None) -> Iterator[Row]:
     """`name` is what messages call the file: its base name, unless another is given."""
+    for part in read_parts(path, name):
+        yield from part
+
+
+def read_parts(path: Path, name: str | None = None) -> Iterator[Part]:
     name = name or path.name
     if not path.exists():
         raise InputError(f"{path}: no such file.", "Check the path.")
@@ -38,10 +47,10 @@ def read_rows(path: Path, name: str | None = None) -> Iterator[Row]:
             stream = decompressed(file)
             head = peek(stream, 512)
             if head.startswith(b"PAR1"):
-                yield from _parquet_rows(stream, name, seekable=stream is file)
+                yield from zip(_parquet_rows(stream, name, seekable=stream is file))
             else:
                 _refuse_other_formats(head, name)
-                yield from _text_rows(stream, limits.encoding_of(head), name)
+                yield from _text_parts(stream, limits.encoding_of(head), name)
         except DAMAGE as error:
             raise _damaged(name, error) from error
 
@@ -65,7 +74,7 @@ def _refuse_other_formats(head: bytes, name: str) -> None:
         raise InputError(f"{name} is a tar archive.", _FORMATS)
 
 
-def _text_rows(stream: IO[bytes], encoding: str, name: str) -> Iterator[Row]:
+def _text_parts(stream: IO[bytes], encoding: str, name: str) -> Iterator[Part]:
     errors = "surrogateescape" if encoding == "utf-8-sig" else "strict"
     # newline="" keeps every line end as it is: a carriage return in a patch is content.
     with io.TextIOWrapper(stream, encoding, errors, newline="") as text:
@@ -76,9 +85,9 @@ def _text_rows(stream: IO[bytes], encoding: str, name: str) -> Iterator[Row]:
         if first.text.startswith("```"):
             raise InputError(f"{name} is in a Markdown code fence.", "Delete the ``` lines.")
         if first.text.lstrip().startswith(("{", "[")):
-            yield from _json_rows(itertools.chain([first], lines), name)
+            yield from _json_parts(itertools.chain([first], lines), name)
         else:
-            yield from delimited_rows(lambda: _lines(text, name), name)
+            yield from zip(delimited_rows(lambda: _lines(text, name), name))
 
 
 def _lines(text: IO[str], name: str) -> Iterator[Line]:
@@ -106,7 +115,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return plain if len(plain) == len(pairs) else RepeatedKeys(pairs)
 
 
-def _json_rows(lines: Iterator[Line], name: str) -> Iterator[Row]:
+def _json_parts(lines: Iterator[Line], name: str) -> Iterator[Part]:
     """JSON Lines when the first line is whole. Otherwise a document, or several in a row."""
     first = next(lines)
     try:
@@ -114,8 +123,21 @@ def _json_rows(lines: Iterator[Line], name: str) -> Iterator[Row]:
     except InputError:
         whole = Line(first.number, _joined(itertools.chain([first], lines), name))
         values = list(_values(whole, name))
-    later = (value for line in lines for value in _values(line, name))
-    for number, value in itertools.chain(values, later):
+    yield from zip(_rows_of(values, name))
+    yield from (_Unparsed(line, name) for line in lines)
+
+
+@dataclass(slots=True)
+class _Unparsed:
+    line: Line
+    name: str
+
+    def __iter__(self) -> Iterator[Row]:
+        return _rows_of(_values(self.line, self.name), self.name)
+
+
+def _rows_of(values: Iterable[tuple[int, Any]], name: str) -> Iterator[Row]:
+    for number, value in values:
         yield from _rows_in(value, f"{name} line {number}", name if number == 1 else None)
 
 

@@ -14,7 +14,7 @@ from auditor.evidence.packing import pack, unpack_own
 from auditor.evidence.task import Task
 from auditor.sources import hub
 from auditor.sources.fields import Row, pairs_of
-from auditor.sources.rows import read_rows
+from auditor.sources.rows import Part, read_parts
 from auditor.sources.task_rows import task_of
 
 _PAGE = 1000
@@ -37,8 +37,12 @@ class _Digested(NamedTuple):
     has_guard_list: bool
 
 
-Spread = Callable[[Callable[[Row], _Digested], Iterable[Row]], Iterable[_Digested]]
+Spread = Callable[[Callable[[Part], list[_Digested]], Iterable[Part]], Iterable[list[_Digested]]]
 """`map`, or something that does the same in other processes."""
+
+
+def _all_digested(part: Part) -> list[_Digested]:
+    return list(map(_digested, part))
 
 
 def _digested(row: Row) -> _Digested:
@@ -56,7 +60,7 @@ class TaskSet(Mapping[str, Task]):
 
     def __init__(
         self,
-        rows: Iterable[Row],
+        parts: Iterable[Part],
         origin: str,
         folder: Path,
         revision: str | None = None,
@@ -75,14 +79,14 @@ class TaskSet(Mapping[str, Task]):
         self._spool = sqlite3.connect("", check_same_thread=False)
         weakref.finalize(self, self._spool.close)
         try:
-            self._fill(rows, spread)
+            self._fill(parts, spread)
         except sqlite3.OperationalError as error:
             raise UnavailableError(
                 f"The tasks of {origin} cannot be kept in a temporary file: {error}.",
                 "Free some disk space, or set TMPDIR to a folder that has more.",
             ) from error
 
-    def _fill(self, rows: Iterable[Row], spread: Spread) -> None:
+    def _fill(self, parts: Iterable[Part], spread: Spread) -> None:
         self._spool.execute("PRAGMA page_size = 8192")  # A row is several kilobytes.
         self._spool.execute("PRAGMA journal_mode = OFF")
         self._spool.execute(
@@ -90,7 +94,7 @@ class TaskSet(Mapping[str, Task]):
             " repository TEXT, image TEXT, place BLOB, packed BLOB)"
         )
         only_ids = True
-        for digested in spread(_digested, rows):
+        for digested in itertools.chain.from_iterable(spread(_all_digested, parts)):
             only_ids &= digested.bare
             self.all_have_guard_lists &= digested.has_guard_list
             self._add(digested)
@@ -166,14 +170,14 @@ def load_tasks(spec: str | Path, spread: Spread = map) -> TaskSet:
     dataset = None if os.path.isfile(path) else hub.dataset_named(str(spec))
     if dataset is not None:
         commit, files = hub.download(dataset)
-        parts = (read_rows(file, f"{dataset.id}/{name}") for name, file in files.items())
-        return TaskSet(itertools.chain.from_iterable(parts), dataset.origin, Path.cwd(), commit)
+        each = (read_parts(file, f"{dataset.id}/{name}") for name, file in files.items())
+        return TaskSet(itertools.chain.from_iterable(each), dataset.origin, Path.cwd(), commit)
     if not os.path.exists(path):
         raise InputError(
             f"{spec}: no such file.",
             "Check the path. To download tasks, give verified, lite or hf:OWNER/NAME.",
         )
-    return TaskSet(read_rows(path), path.name, path.absolute().parent, None, spread)
+    return TaskSet(read_parts(path), path.name, path.absolute().parent, None, spread)
 
 
 def task_from_row(row: Mapping[str, Any], where: str) -> Task:

@@ -146,9 +146,9 @@ def _tree_unchanged(log: _Log) -> bool:
 
 def _breakdowns(log: _Log, has_output: bool) -> Iterator[Fault]:
     progress = log.last(*_PROGRESS)
-    rest = _after(log, progress)
-    suspect = any(log.text.find(word, rest) >= 0 for word in ("ERROR", "Error", "Exc", "NotFound"))
-    errors = [found.start() for found in _ERROR.finditer(log.text, rest)] if suspect else []
+    if has_output and log.last(*_TESTS_ENDED) >= 0 and "timed out after" not in log.text:
+        return
+    errors = [found.start() for found in _ERROR.finditer(log.text, _after(log, progress))]
     phrase = "timed out after" if progress >= 0 else "Test timed out after"
     timeouts = (at for at in errors if phrase in log.line(at))
     if (timeout := next(timeouts, log.last("Test timed out after"))) >= 0:

@@ -63,7 +63,7 @@ def runs(root: Path, claimed: Sequence[Path]) -> list[Run]:
             tasks[path.parent].append(path.name)
     if not tasks:
         return [run for path in summaries if (run := _run_without_logs(path))]
-    if claimed == [root]:  # One cell's folder was named.
+    if len(claimed) == 1 and claimed[0] == root:  # One cell's folder was named.
         return [_run(root.name, root.parent, [root.name], None)]
     names = Counter(map(_name, tasks))
     return [
