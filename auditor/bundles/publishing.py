@@ -22,7 +22,15 @@ from auditor.evidence.digest import digest_bytes
 from auditor.evidence.record import Capture
 from auditor.evidence.task import Task
 from auditor.evidence.verdict import Verdict
-from auditor.ledger.entries import CELL, CONTROL, FINISHED, NAMESPACE, PLAN, cell_key, dumps
+from auditor.ledger.entries import (
+    CELL,
+    CONTROL,
+    FINISHED,
+    NAMESPACE,
+    PLAN,
+    cell_key,
+    encode_verdict,
+)
 from auditor.ledger.store import Ledger
 from auditor.reports.published import UNPUBLISHED, published_control
 from auditor.study.plan import Plan
@@ -147,12 +155,12 @@ class Publisher:
         if (cell.files, cell.task) != (original.files, original.task):
             found = self._judge(header, cell, Capture(cell.format, files), Task.decode(task))
             verdict = self._after_redaction(header, Judged(original, verdict), found)
-            encoded = dumps(verdict.to_json()).encode()
+            encoded = encode_verdict(verdict)
         if self._scrub.data(encoded) != encoded:
             public = self._scrub.verdict(verdict)
             if _statuses(public) != _statuses(verdict):  # The log still gives the old names.
                 self.changed.add((header.name, cell_key(cell.key)))
-            encoded = dumps(public.to_json()).encode()
+            encoded = encode_verdict(public)
         return replace(cell, verdict=self._file("verdict", cell.verdict, encoded))
 
     def _after_redaction(self, header: Namespace, recorded: Judged, found: Judged) -> Verdict:
@@ -184,4 +192,4 @@ def _statuses(verdict: Verdict) -> tuple[Mapping[str, str], ...]:
 def placeholders(cell: BoundCell) -> tuple[bytes, bytes]:
     """The task and the verdict of a cell whose evidence is withheld. They name no test."""
     verdict = Verdict(cell.category, cell.reason, UNPUBLISHED)
-    return Task(cell.key.task, cell.repository).encoded, dumps(verdict.to_json()).encode()
+    return Task(cell.key.task, cell.repository).encoded, encode_verdict(verdict)

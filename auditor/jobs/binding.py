@@ -10,7 +10,7 @@ from auditor.evidence.record import Basis, Binding, Capture, CellKey, Record
 from auditor.evidence.task import Task
 from auditor.evidence.text import wellformed
 from auditor.evidence.verdict import Verdict
-from auditor.ledger.entries import Item, cell_item, dumps
+from auditor.ledger.entries import Item, cell_item, encode_verdict
 from auditor.sources.judging import judge, judge_each
 
 
@@ -64,7 +64,7 @@ class Binder:
             bindings["mutation"] = record.mutation
         elif task.original_test_patch:
             bindings["mutation"] = Binding(digest_bytes(task.test_patch.encode()), "declared")
-        encoded = dumps(verdict.to_json()).encode()
+        encoded = encode_verdict(verdict)
         cell = BoundCell(
             key=key,
             repository=task.repository,

@@ -48,8 +48,7 @@ class Intake:
 
     def seats(self) -> Iterator[Seat]:
         for key in self.keys:
-            if self.tasks is not None and key.task in self.tasks:
-                brief = self.tasks.brief(key.task)
+            if self.tasks is not None and (brief := self.tasks.find_brief(key.task)):
                 yield Seat(self.renamed(key), brief.repository, brief.revision)
             elif task := self.run.declared(key):
                 yield Seat(self.renamed(key), task.repository, task.revision)

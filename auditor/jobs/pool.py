@@ -49,6 +49,7 @@ class Pool:
         # Elsewhere a worker re-imports the caller's script, so none is started unasked.
         self._workers = workers or (cores() if sys.platform == "linux" else 1)
         self._stack = ExitStack()
+        bytes(8 << 20)  # Once it has freed so large a block, glibc keeps that much for reuse.
         if self._workers > 1:
             self._executor, self._spare = self._started(self._workers, 1)
 

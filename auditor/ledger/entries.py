@@ -2,15 +2,18 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import orjson
 import zstandard
 
 from auditor.evidence.cell import BoundCell, CellRow
 from auditor.evidence.digest import digest_bytes, is_digest
 from auditor.evidence.packing import pack
 from auditor.evidence.record import CellKey
+from auditor.evidence.verdict import Verdict
 
 GENESIS = "sha256:" + "0" * 64
 
@@ -28,6 +31,16 @@ _encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True, allow_nan=Fals
 def dumps(value: Any) -> str:
     """Compact ASCII JSON, which any database stores unchanged."""
     return _encode(value)
+
+
+def encode_verdict(verdict: Verdict) -> bytes:
+    """The bytes of `dumps`. orjson is quicker, and writes the same where the text is plain."""
+    body = verdict.to_json()
+    with suppress(orjson.JSONEncodeError):
+        quick = orjson.dumps(body, option=orjson.OPT_SORT_KEYS)
+        if quick.isascii() and b"\x7f" not in quick:
+            return quick
+    return dumps(body).encode()
 
 
 def cell_key(key: CellKey) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 from auditor.evidence.report import (
     BAD,
@@ -25,9 +26,11 @@ _SIGNS = (
     *(" deselected", " xfailed", " xpassed", "conftest", "INTERNALERROR>", "ERROR: "),
 )
 _NOT_FOUND = ("ERROR: not found: ", "ERROR: file or directory not found", "ERROR: file not found")
-_PASSING = {"passed": ("PASSED",), "xfailed": ("XFAIL", "xfail"), "xpassed": ("XPASS",)}
 _COUNTED_AS = {
-    **{word: kind for kind, words in _PASSING.items() for word in words},
+    "PASSED": "passed",
+    "XPASS": "xpassed",
+    "XFAIL": "xfailed",
+    "xfail": "xfailed",
     "ERROR": "error",
     "SKIPPED": "skipped",
     "SKIP": "skipped",
@@ -73,7 +76,10 @@ def _kind(item: Observation) -> str:
 
 
 def _kinds(items: Sequence[Observation]) -> Counter[str]:
-    return Counter([_COUNTED_AS.get(item.raw, "failed") for item in items])
+    kinds: Counter[str] = Counter()
+    for word, count in Counter(map(attrgetter("raw"), items)).items():
+        kinds[_COUNTED_AS.get(word, "failed")] += count
+    return kinds
 
 
 def _report(stream: Stream, session: Session) -> Report:
@@ -216,9 +222,12 @@ def _contradictions(
     if session.footer is None or session.crash is not None:
         return
     footer, counts = stream.cite(session.footer), session.counts
-    failed = {item.name for item in named if item.status is FAILED}
-    for kind, words in _PASSING.items():
-        items = [item for item in named if item.raw in words]
+    bad = [item for item in named if item.status in BAD]
+    failed, have = {item.name for item in bad if item.status is FAILED}, _kinds(named)
+    for kind in ("passed", "xfailed", "xpassed"):
+        if have[kind] <= counts.get(kind, 0):
+            continue
+        items = [item for item in named if _kind(item) == kind]
         distinct = len({item.name for item in items} - failed)
         if distinct > counts.get(kind, 0):
             detail = (
@@ -226,12 +235,11 @@ def _contradictions(
             )
             yield totals_disagree(detail, footer, items)
             return
-    bad = [item for item in named if item.status in BAD]
     counted = sum(counts.get(word, 0) for word in ("failed", "subtests failed", "error"))
-    passes = {item.name for item in named if item.status is PASSED}
+    passes = {item.name for item in named if item.status is PASSED} if counted and not bad else ()
     if bad and not counted:
         yield totals_disagree("a test is named as failing, but pytest counts none", footer, bad)
-    elif counted and not bad and passes and len(passes) == session.collected:
+    elif passes and len(passes) == session.collected:
         detail = f"every test is named as passing, but pytest counts {counted} that did not"
         yield totals_disagree(detail, footer, named)
     elif len(begun) > outcomes(counts) and begun - {item.name for item in named}:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from itertools import product
 from typing import NamedTuple
 
 from auditor.evidence.report import Report
@@ -49,7 +50,7 @@ def _sole(runners: Sequence[Runner], streams: Sequence[Stream]) -> Report | None
     Whatever lies between its first line and its summary is its own, so the other runners need
     only be shown the rest.
     """
-    likeliest = next((r for r in runners if r.hallmark and any_mentions(streams, r.hallmark)), None)
+    likeliest = _likeliest(runners, streams)
     report = likeliest.parse(streams) if likeliest else None
     if not (likeliest and report and report.summary and report.runs == 1):
         return None
@@ -63,6 +64,15 @@ def _sole(runners: Sequence[Runner], streams: Sequence[Stream]) -> Report | None
     if not any(stream.text.strip() for stream in rest):
         return report
     return None if any(r.parse(rest) for r in runners if r is not likeliest) else report
+
+
+def _likeliest(runners: Sequence[Runner], streams: Sequence[Stream]) -> Runner | None:
+    """A hallmark is mostly near one end of the output, which can be long."""
+    ends = [Stream(one.file, [*one.lines[:20], *one.lines[-20:]]) for one in streams]
+    for shown, runner in product((ends, streams), runners):
+        if runner.hallmark and any_mentions(shown, runner.hallmark):
+            return runner
+    return None
 
 
 def _outermost(runners: Sequence[Runner], streams: Sequence[Stream]) -> list[Report]:

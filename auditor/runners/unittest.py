@@ -73,6 +73,9 @@ def _report(stream: Stream, run: Run) -> Report:
     breakages: dict[str, Breakage] = {}
     statuses = list(_statuses(stream, run))
     for item in statuses:
+        if item.name.startswith("test") and "loader." not in item.name:  # Nearly all are.
+            observations.append(item)
+            continue
         method, _, place = item.name[:-1].rpartition(" (")
         if "loader." in place and any(sign in place for sign in _UNLOADED):
             breakages[method] = Breakage(method, item.cite)
@@ -155,11 +158,10 @@ def _contradictions(run: Run, named: list[Observation], summary: Cite) -> Iterat
         return
     # Python 3.12.1 leaves skipped tests out of its count.
     skipped = {test.name for test in run.tests if test.words and test.words[0][0] == "skipped"}
-    tests = {*run.names, *(item.name for item in named)} - skipped
-    begun = sum(not name.startswith(FIXTURES) for name in tests)
-    bad = sum(item.status in BAD for item in named)
+    tests = {item.name for item in named}.union(run.names) - skipped
+    bad = len([item for item in named if item.status in BAD])
     counted = _failures(run) + run.counts.get("unexpected successes", 0)
-    if begun > run.ran:
+    if len(tests) > run.ran and (begun := sum(not n.startswith(FIXTURES) for n in tests)) > run.ran:
         yield totals_disagree(
             f"{begun} tests are named, but unittest ran {run.ran}", summary, passes
         )

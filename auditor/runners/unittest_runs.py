@@ -65,7 +65,7 @@ def find_runs(stream: Stream) -> list[Run]:
         if line[0] == " " and run.blocks:  # Tracebacks are most of a log.
             if line.endswith(_FIXTURE_FRAMES):
                 run.blocks[-1].in_fixture = True
-        elif line.startswith("Ran ") and (closing := _closing(stream, index)):
+        elif line[0] == "R" and (closing := _closing(stream, index)):
             ran, counts, skip = closing
             if not _drop_inner_run(run, ran, counts):
                 _drop_printed_names(run, stream, index)

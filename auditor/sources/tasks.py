@@ -137,6 +137,12 @@ class TaskSet(Mapping[str, Task]):
         """What a plan needs of a task, without the cost of its patches and lists."""
         return TaskBrief(*self._select("revision, repository, image", task_id))
 
+    def find_brief(self, task_id: str) -> TaskBrief | None:
+        try:
+            return self.brief(task_id)
+        except KeyError:
+            return None
+
     def packed(self, task_id: str) -> bytes | None:
         try:
             return bytes(self._select("packed", task_id)[0])

@@ -1,7 +1,8 @@
 """Everything the rules ask about one cell, worked out once."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
+from itertools import filterfalse
 from typing import NamedTuple
 
 from auditor.evidence.patches import changes
@@ -35,16 +36,16 @@ class Case:
         matching = match((*(task.targets or ()), *(task.guards or ())), self.report)
         self.matching = without_namesakes(matching, self.report, task.test_patch)
 
-        debris = frozenset(self.matching.debris)
         self.observed = dict(self.matching.observed)
-        self.targets = [name for name in task.targets or () if name not in debris]
-        self.guards = [name for name in task.guards or () if name not in debris]
+        self.targets = _without(task.targets or (), set(self.matching.debris))
+        self.guards = _without(task.guards or (), set(self.matching.debris))
         self.nested_guards = self._nested_guards()
-        self.guards = [name for name in self.guards if name not in self.nested_guards]
+        self.guards = _without(self.guards, self.nested_guards)
         self.unlisted = list(self.matching.unlisted)
         self.lists_known = task.targets is not None
         if record.every_test_is_target and not self.lists_known:
             self._make_every_test_a_target()
+        self._statuses = {seen.status for seen in self.observed.values()}
 
         self.whole_suite = suite == "all" or (suite is None and task.guards is None)
         self.integrity = self._inspect_patch()
@@ -94,6 +95,8 @@ class Case:
         return str(seen.status) if seen else NOT_OBSERVED
 
     def having(self, status: Status, names: Iterable[str]) -> list[Observation]:
+        if status not in self._statuses:
+            return []
         return [one for one in map(self.observed.get, names) if one and one.status is status]
 
     def others_having(self, status: Status) -> list[Observation]:
@@ -104,7 +107,7 @@ class Case:
         return found
 
     def unobserved(self, names: Iterable[str]) -> list[str]:
-        return [name for name in names if name not in self.observed]
+        return _without(names, self.observed)
 
     @property
     def known_runner(self) -> bool:
@@ -144,3 +147,7 @@ class Case:
     def last_words(self, count: int = 3) -> tuple[Cite, ...]:
         """The closing lines of each stream of test output."""
         return tuple(cite for stream in self.record.output for cite in stream.cite_end(count))
+
+
+def _without(names: Iterable[str], others: Collection[str]) -> list[str]:
+    return list(filterfalse(others.__contains__, names) if others else names)

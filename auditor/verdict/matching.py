@@ -81,7 +81,7 @@ def _match_one_runner(listed: list[str], report: Report) -> Matching:
         for name in missing
         if name not in debris and (breakage := _covering(name, breakages, runner))
     }
-    unlisted = tuple(item for name, item in final.items() if name not in claimed)
+    unlisted = tuple(map(final.__getitem__, filterfalse(claimed.__contains__, final)))
     return Matching(observed, broken, tuple(debris), unlisted, conflicts)
 
 

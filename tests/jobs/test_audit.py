@@ -216,6 +216,25 @@ def test_workers_change_nothing(cli, home):
     )
 
 
+def test_a_bad_line_that_a_worker_parses_is_named(cli, home):
+    run = StoredRun(home)
+    for number in range(130):
+        run.add(f"acme__shop-{number}")
+    lines = run.tasks.read_text().splitlines()
+    lines[99] = lines[99][:-1]
+    (home / "cut.jsonl").write_text("\n".join(lines))
+    result = cli("audit", "logs", "--tasks", "cut.jsonl", "--workers", 2, status=2)
+    assert "cut.jsonl line 100 is not valid JSON" in prose(result)
+
+
+def test_logs_too_long_to_judge_together_are_all_recorded(home):
+    run = StoredRun(home)
+    for number in range(5):
+        run.add(f"acme__shop-{number}", f"{'x' * 1_500_000}\n{FAILING if number % 2 else PASSING}")
+    auditor.audit(run.root, tasks=run.tasks)
+    assert [found == "suite_pass" for found in categories().values()] == [1, 0, 1, 0, 1]
+
+
 def test_nothing_that_is_read_is_executed(cli, home):
     command = f"touch {home}/ran"
     run = StoredRun(home).add(
