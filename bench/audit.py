@@ -74,7 +74,7 @@ def generate_large(folder, count):
 def large(folder, inputs, count=10_000):
     run, size = generate_large(inputs, count)
     print(f"{count:,} cells of real size, {size / 1e6:.0f} MB")
-    ours = beside_the_grader(folder, run.folder, run.tasks, rounds=5)
+    ours = beside_the_grader(folder, run.folder, run.tasks, rounds=7)
     hashing = measure(sys.executable, "-c", HASH_EVERY_FILE, run.folder, folder=folder)
     print(
         f"  reading and hashing {hashing}; "
