@@ -49,7 +49,6 @@ class Pool:
         # Elsewhere a worker re-imports the caller's script, so none is started unasked.
         self._workers = workers or (cores() if sys.platform == "linux" else 1)
         self._stack = ExitStack()
-        bytes(8 << 20)  # Once it has freed so large a block, glibc keeps that much for reuse.
         if self._workers > 1:
             self._executor, self._spare = self._started(self._workers, 1)
 
@@ -125,6 +124,7 @@ def _start() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    bytes(8 << 20)  # Once it has freed so large a block, glibc keeps that much for reuse.
     gc.freeze()
     gc.set_threshold(300_000)  # Parsing makes many small tuples, and next to no cycles.
 

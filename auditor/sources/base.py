@@ -4,12 +4,31 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 from auditor.errors import InputError
 from auditor.evidence.record import UNREADABLE, Capture, CellKey, Fault, Record
 from auditor.evidence.task import Task
 from auditor.evidence.text import wellformed
 from auditor.sources.limits import read_bounded
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class FromTexts(Sequence[T]):
+    """Makes each item when it is asked for. A run has a path and a key for each of its cells, and
+    either takes several times the memory of its text."""
+
+    make: Callable[[str], T]
+    texts: list[str]
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, index: Any) -> Any:
+        found = self.texts[index]
+        return FromTexts(self.make, found) if isinstance(index, slice) else self.make(found)
 
 
 def _nothing_declared(key: CellKey) -> Task | None:

@@ -2,14 +2,12 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from auditor.errors import InputError
 from auditor.evidence.text import wellformed
-from auditor.sources.base import Run
+from auditor.sources.base import FromTexts, Run
 from auditor.sources.registry import FORMATS, source
 
 _NEVER_SEARCHED = frozenset({".git", ".venv", "__MACOSX", "__pycache__", "node_modules"})
@@ -34,26 +32,13 @@ def find_runs(path: Path, shown_as: str) -> list[Run]:
     return runs
 
 
-class _Paths(Sequence[Path]):
-    """Keeps paths as text. A run has one for each cell, and a `Path` is four times as large."""
-
-    def __init__(self, texts: list[str]) -> None:
-        self._texts = texts
-
-    def __len__(self) -> int:
-        return len(self._texts)
-
-    def __getitem__(self, index: Any) -> Any:
-        return Path(self._texts[index])
-
-
 def _runs_of(root: Path, claimed: dict[str, list[str]]) -> list[Run]:
     """What one harness's reader refuses is a note under the first table, if there is a table."""
     runs: list[Run] = []
     refusals: list[InputError] = []
     for format, paths in claimed.items():
         try:
-            runs += source(format).runs(root, _Paths(paths))
+            runs += source(format).runs(root, FromTexts(Path, paths))
         except InputError as error:
             refusals.append(error)
     problems = [line for error in refusals for line in error.problem.split("\n")]

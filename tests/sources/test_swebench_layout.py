@@ -33,7 +33,7 @@ def test_a_run_is_found_from_any_folder_above_it(tmp_path, folder, name, arm):
     run = tmp_path / folder
     for path in (run, *(above for above in run.parents if above.is_relative_to(tmp_path))):
         (one,) = find_runs(path, "")
-        assert (one.name, one.keys) == (name, [("acme__shop-1", arm, "reset", 1)])
+        assert (one.name, list(one.keys)) == (name, [("acme__shop-1", arm, "reset", 1)])
 
 
 @pytest.mark.parametrize("stray", ["report.json", "run_instance.log", "test_output.txt"])

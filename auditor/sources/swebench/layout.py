@@ -6,12 +6,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from auditor.evidence.record import Capture, CellKey
 from auditor.evidence.task import Task
 from auditor.evidence.text import wellformed
-from auditor.sources.base import Run, read_files
+from auditor.sources.base import FromTexts, Run, read_files
 from auditor.sources.swebench.claims import REPORT, SUMMARY, Summary, load_summary, read_report
 from auditor.sources.swebench.harness_log import HARNESS_LOG
 from auditor.sources.swebench.reader import PATCH, TEST_OUTPUT
@@ -85,7 +86,7 @@ def _run(name: str, folder: Path, found: Iterable[str], summary_file: Path | Non
     store = _Store(folder, summary or {})
     arm = wellformed(folder.name) if _run_id(folder) else "unknown"
     ids = sorted({*map(wellformed, found), *store.summary})
-    keys = [CellKey(task, arm, "reset") for task in ids]
+    keys = FromTexts(partial(CellKey, arm=arm, mode="reset"), ids)
     return Run(name, "swebench", keys, store.load, store.declared, notes=notes)
 
 
