@@ -124,7 +124,9 @@ def _start() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    bytes(8 << 20)  # Once it has freed so large a block, glibc keeps that much for reuse.
+    # glibc returns freed memory to the system, and each group of logs would fault it in again.
+    # Once it has freed a block this large, it keeps that much.
+    bytes(8 << 20)
     gc.freeze()
     gc.set_threshold(300_000)  # Parsing makes many small tuples, and next to no cycles.
 

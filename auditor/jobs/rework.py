@@ -109,7 +109,7 @@ def repair(
         how = Sandboxing(**sandbox)
         jobs = _jobs(store, parent)
         stored = {job.key.task: job.task for job in jobs.values()}
-        if left := sum(cell.category in UNADJUDICATED for cell in parent.cells) - len(jobs):
+        if left := len(_repairable(parent)) - len(jobs):
             LOGGER.warning(
                 f"Unadjudicated cells that are not run again, as no patch is on record: {left}. "
                 "Audit the run with --predictions to supply their patches."
@@ -170,13 +170,15 @@ def _derived(
     return planned
 
 
-def _jobs(ledger: Ledger, parent: Table) -> dict[CellKey, Job]:
+def _repairable(parent: Table) -> list[CellKey]:
     """An adjudicated failure is never among them, so it cannot be retried into a pass."""
-    broken = (cell.row.key for cell in parent.cells if cell.category in UNADJUDICATED)
+    rows = (cell.row for cell in parent.cells if cell.category in UNADJUDICATED)
+    return [row.key for row in rows if row.reason != "reader_failed"]
+
+
+def _jobs(ledger: Ledger, parent: Table) -> dict[CellKey, Job]:
     jobs = {}
-    for cell in ledger.cells(parent.namespace, broken):
-        if cell.reason == "reader_failed":
-            continue
+    for cell in ledger.cells(parent.namespace, _repairable(parent)):
         record = read(ledger.capture(cell))
         patch = record.patch if record.submitted is None else record.submitted
         if patch is not None:

@@ -25,7 +25,7 @@ class Chain:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.dictionary = lru_cache(8)(self.packed)
-        """As `packed`, for a task, which each file of its cell needs."""
+        """`packed` with a cache, for a task, which each file of its cell needs."""
 
     def append(self, items: Sequence[Item]) -> list[Entry]:
         """Append, in one transaction, the items that are not recorded yet.

@@ -120,7 +120,7 @@ def _faults(chain: Chain, entry: Any, row: Any, sound: set[str]) -> Iterator[str
 def _blob_fault(chain: Chain, digest: str) -> str | None:
     if (packed := chain.packed(digest)) is None:
         return "was removed"
-    return "was altered" if unpack(digest, packed, chain.packed) is None else None
+    return "was altered" if unpack(digest, packed, chain.dictionary) is None else None
 
 
 def _cell_rows(chain: Chain, first: int, last: int) -> dict[int, Any]:

@@ -38,7 +38,9 @@ class Runner:
     tidied: Callable[[str], str] = _as_it_is
     """A listed name without what differs from run to run, such as a duration."""
     hallmark: str | None = None
-    """Text that its output nearly always has. It only decides which runner is tried first."""
+    """Text that its output nearly always has. The first runner whose hallmark shows is tried as
+    the only one, so a runner whose tests often start others must be listed before them.
+    One that has a hallmark gives the true number of its `runs`."""
 
 
 def mentions(stream: Stream, *phrases: str) -> bool:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from itertools import product
 from typing import NamedTuple
 
 from auditor.evidence.report import Report
@@ -50,7 +49,7 @@ def _sole(runners: Sequence[Runner], streams: Sequence[Stream]) -> Report | None
     Whatever lies between its first line and its summary is its own, so the other runners need
     only be shown the rest.
     """
-    likeliest = _likeliest(runners, streams)
+    likeliest = next((r for r in runners if r.hallmark and any_mentions(streams, r.hallmark)), None)
     report = likeliest.parse(streams) if likeliest else None
     if not (likeliest and report and report.summary and report.runs == 1):
         return None
@@ -64,15 +63,6 @@ def _sole(runners: Sequence[Runner], streams: Sequence[Stream]) -> Report | None
     if not any(stream.text.strip() for stream in rest):
         return report
     return None if any(r.parse(rest) for r in runners if r is not likeliest) else report
-
-
-def _likeliest(runners: Sequence[Runner], streams: Sequence[Stream]) -> Runner | None:
-    """A hallmark is mostly near one end of the output, which can be long."""
-    ends = [Stream(one.file, [*one.lines[:20], *one.lines[-20:]]) for one in streams]
-    for shown, runner in product((ends, streams), runners):
-        if runner.hallmark and any_mentions(shown, runner.hallmark):
-            return runner
-    return None
 
 
 def _outermost(runners: Sequence[Runner], streams: Sequence[Stream]) -> list[Report]:
@@ -119,6 +109,8 @@ def _is_inside(inner: _Claim, outer: _Claim, streams: Sequence[Stream]) -> bool:
         return False
     if inner.start == outer.start:
         return inner.stop < outer.stop
+    if outer.runner.hallmark and outer.report.runs == 1 and outer.start < inner.start:
+        return True  # These count their runs. What came before may quote a closing line.
     # The outer runner may have run twice, so ask whether it was still going at that line.
     number, index = int(inner.start[0]), inner.start[1]
     so_far = outer.runner.parse([*streams[:number], streams[number].part(0, index)])

@@ -7,10 +7,7 @@ import ast
 import json
 import re
 import warnings
-from contextlib import suppress
 from typing import Any
-
-import orjson
 
 from auditor.sources import limits
 
@@ -21,9 +18,10 @@ _STRING = re.compile(
 
 def parse_literal(text: str) -> Any:
     """Raises ValueError, with a phrase that completes "the field ...", when it is no literal."""
-    for loads in (orjson.loads, json.loads):  # The second is slower, and takes more.
-        with suppress(ValueError, RecursionError):
-            return loads(text)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        pass
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Python warns of an unknown escape, and keeps it.
         try:

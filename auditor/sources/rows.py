@@ -47,12 +47,16 @@ def read_parts(path: Path, name: str | None = None) -> Iterator[Part]:
             stream = decompressed(file)
             head = peek(stream, 512)
             if head.startswith(b"PAR1"):
-                yield from zip(_parquet_rows(stream, name, seekable=stream is file))
+                yield from _singly(_parquet_rows(stream, name, seekable=stream is file))
             else:
                 _refuse_other_formats(head, name)
                 yield from _text_parts(stream, limits.encoding_of(head), name)
         except DAMAGE as error:
             raise _damaged(name, error) from error
+
+
+def _singly(rows: Iterable[Row]) -> Iterator[Part]:
+    return ((row,) for row in rows)
 
 
 def _damaged(name: str, error: Exception) -> InputError:
@@ -87,7 +91,7 @@ def _text_parts(stream: IO[bytes], encoding: str, name: str) -> Iterator[Part]:
         if first.text.lstrip().startswith(("{", "[")):
             yield from _json_parts(itertools.chain([first], lines), name)
         else:
-            yield from zip(delimited_rows(lambda: _lines(text, name), name))
+            yield from _singly(delimited_rows(lambda: _lines(text, name), name))
 
 
 def _lines(text: IO[str], name: str) -> Iterator[Line]:
@@ -123,7 +127,7 @@ def _json_parts(lines: Iterator[Line], name: str) -> Iterator[Part]:
     except InputError:
         whole = Line(first.number, _joined(itertools.chain([first], lines), name))
         values = list(_values(whole, name))
-    yield from zip(_rows_of(values, name))
+    yield from _singly(_rows_of(values, name))
     yield from (_Unparsed(line, name) for line in lines)
 
 

@@ -15,7 +15,6 @@ from auditor.sources.script_steps import (
     APPLY,
     INSTALL,
     Step,
-    may_fail,
     step_faults,
     step_findings,
     untraced_faults,
@@ -97,14 +96,18 @@ def read_script_log(file: str, data: bytes) -> ScriptLog:
 def _steps(
     log: Stream, traced: Sequence[int], end: int, without: tuple[str, ...] = ()
 ) -> list[Step]:
-    """A step that begins like one of `without` is left out if it shows no sign of failure."""
+    """A step that begins like one of `without` is left out if it printed nothing but more trace."""
     lines = log.lines
     return [
         Step(log.cite(at), log.part(at + 1, stop))
         for at, stop in pairwise([*traced, end])
-        if not lines[at].startswith(without)
-        or (stop > at + 1 and may_fail("\n".join(lines[at + 1 : stop])))
+        if not lines[at].startswith(without) or (stop > at + 1 and _printed(lines[at + 1 : stop]))
     ]
+
+
+def _printed(lines: Sequence[str]) -> bool:
+    text = "\n".join(("", *lines))
+    return text.count("\n++") < len(lines)
 
 
 def _survey(lines: list[str]) -> tuple[int | None, list[int]]:

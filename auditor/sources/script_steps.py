@@ -105,13 +105,13 @@ def _setup_faults(steps: Sequence[Step], pip_succeeded: bool) -> Iterator[Fault]
             yield Fault(Phase.SETUP, "setup_step_failed", detail, (command, *errors[-3:]))
 
 
-def may_fail(output: str) -> bool:
+def _may_fail(output: str) -> bool:
     """A quick test that clears most steps. The full pattern is slow to refuse a line."""
     return any(map(output.__contains__, _IN_EVERY_FAILURE))
 
 
 def _unrecovered(output: Stream) -> tuple[Cite, ...]:
-    errors = _matching(output, _SETUP_FAILED) if may_fail(output.text) else ()
+    errors = _matching(output, _SETUP_FAILED) if _may_fail(output.text) else ()
     later = output.lines[errors[-1].line - output.first :] if errors else ()
     return () if any(line.startswith(_RECOVERED) for line in later) else errors
 

@@ -222,4 +222,32 @@ def test_an_exit_code_with_no_other_marker():
 @settings(max_examples=300)
 @given(st.from_regex(script_steps._SETUP_FAILED, alphabet=st.characters(max_codepoint=127)))
 def test_the_quick_test_clears_no_line_that_tells_of_a_failure(text):
-    assert script_steps.may_fail(script_steps._SETUP_FAILED.search(text)[0])
+    assert script_steps._may_fail(script_steps._SETUP_FAILED.search(text)[0])
+
+
+def test_a_patch_after_another_step_is_no_retry_of_one_that_failed():
+    steps = f"{REFUSAL}\n+ source env.sh\nactivated\n+ git apply --3way -\nApplied patch a cleanly."
+    assert outcome(script_output(GREEN, applied=steps)) == NO_TEST_PATCH
+
+
+def test_stdout_stored_first_is_read_when_the_only_step_activates_an_environment():
+    assert (
+        outcome(f"{GREEN}+ source /opt/bin/activate\nhello\n{START}+ pytest\nnote\n{END}") == PASS
+    )
+
+
+@pytest.mark.parametrize("afterwards", ["", "--- PASS: TestA (0.00s)\nPASS\nok  \tshop\t0.1s\n"])
+def test_a_runner_that_a_test_started_stays_nested_behind_a_quoted_footer(afterwards):
+    captured = [
+        "tests/test_cart.py .. [100%]",
+        "=== PASSES ===",
+        "___ test_discount ___",
+        "--- Captured stdout call ---",
+        "=== 2 passed in 0.01s ===",
+        "test_b (m.T) ... ok",
+        f"\n{'-' * 70}\nRan 1 test in 0.1s\n\nOK",
+    ]
+    own = GREEN.splitlines()
+    log = script_output("\n".join([*["noise"] * 30, *own[:4], *captured, *own[4:], afterwards]))
+    assert outcome(log, targets=("test_b (m.T)",), guards=()).startswith("targets_not_observed/")
+    assert outcome(log) == PASS

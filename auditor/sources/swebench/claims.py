@@ -8,7 +8,7 @@ import orjson
 
 from auditor.errors import InputError
 from auditor.sources.extracts import json_object, strings
-from auditor.sources.limits import read_bounded
+from auditor.sources.limits import check_depth, read_bounded
 
 REPORT = "report.json"
 SUMMARY = "summary.json"
@@ -36,7 +36,8 @@ class Claim(NamedTuple):
 def read_report(data: bytes) -> Claim:
     try:
         report = _object(orjson.loads(data))
-    except orjson.JSONDecodeError:  # It takes strict UTF-8 only.
+        check_depth(report, REPORT)
+    except (orjson.JSONDecodeError, InputError):  # orjson takes only strict JSON in UTF-8.
         report = json_object(data)
     if len(report) == 1 and "resolved" not in report:  # Normally it is keyed by the task's id.
         report = _object(*report.values())
