@@ -84,7 +84,7 @@ def _closing(stream: Stream, index: int) -> tuple[dict[str, int], int] | None:
 
 def _read(run: _Run, path: str, line: str, index: int) -> str:
     """Take in one line. Returns the file whose tests are being run, if any."""
-    if line.endswith(" interrupted by user"):
+    if line[-1] == "r" and line.endswith(" interrupted by user"):
         run.crash = index
     if ".py" in line and (match := _FILE.match(line)):
         # A module that raises leaves its E in front of its name.
@@ -96,7 +96,7 @@ def _read(run: _Run, path: str, line: str, index: int) -> str:
         if match := _HEADING.fullmatch(line[:500]):
             run.tracebacks.append((f"{match[1]}:{match[2]}", index))
         return path
-    last = line.endswith((" [OK]", " [FAIL]"))
+    last = line[-1] == "]" and line.endswith((" [OK]", " [FAIL]"))
     text = line.rpartition("[")[0].rstrip() if last else line
     if match := _TEST.match(text):
         run.tests.append((f"{path}:{match[1]}", [(text[match.end() :], index)]))

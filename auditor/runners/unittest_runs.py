@@ -62,19 +62,19 @@ def find_runs(stream: Stream) -> list[Run]:
     for index, line in enumerate(lines):
         if index <= skip or not line:
             continue
-        if line[0] == " " and run.blocks:  # Tracebacks are most of a log.
+        if (first := line[0]) == " " and run.blocks:  # Tracebacks are most of a log.
             if line.endswith(_FIXTURE_FRAMES):
                 run.blocks[-1].in_fixture = True
-        elif line[0] == "R" and (closing := _closing(stream, index)):
+        elif first == "R" and (closing := _closing(stream, index)):
             ran, counts, skip = closing
             if not _drop_inner_run(run, ran, counts):
                 _drop_printed_names(run, stream, index)
                 run.ran, run.counts, run.end = ran, counts, skip
                 runs.append(run := Run())
-        elif index and lines[index - 1].endswith(_BLOCK_BAR) and (block := _block(stream, index)):
+        elif first in "FEU" and _follows_a_bar(stream, index) and (block := _block(stream, index)):
             run.blocks.append(block)
         elif run.blocks:
-            if line.startswith("UNEXPECTED SUCCESS: ") and (block := _block(stream, index)):
+            if first == "U" and (block := _block(stream, index)):
                 run.blocks.append(block)
         elif plain := _PLAIN.fullmatch(line):
             _begin(run, Begun(plain[1], index, (), [("ok", index)]))
@@ -108,6 +108,10 @@ def _closing(stream: Stream, index: int) -> tuple[int, dict[str, int], int] | No
             pairs = (part.partition("=") for part in (result[1] or "").split(", "))
             return int(ran[1]), {word: int(n) for word, _, n in pairs if n.isdigit()}, at
     return None
+
+
+def _follows_a_bar(stream: Stream, index: int) -> bool:
+    return index > 0 and stream.lines[index - 1].endswith(_BLOCK_BAR)
 
 
 def _block(stream: Stream, index: int) -> Block | None:
