@@ -40,6 +40,18 @@ def workspace(
         yield opened, settings
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A table makes many objects and no cycles. Searching them costs a third of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def table(
     namespace: str, *, ledger: PathLike | None = None, config: PathLike | None = None
 ) -> Table:
@@ -48,6 +60,7 @@ def table(
         return make_table(store, settings, namespace)
 
 
+@_collector_paused()
 def check(
     namespace: str, *, ledger: PathLike | None = None, config: PathLike | None = None
 ) -> Check:
@@ -119,18 +132,6 @@ def namespaces(
             ]
     except NoLedgerError:
         return []
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A table makes many objects and no cycles. Searching them costs a third of its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 @_collector_paused()

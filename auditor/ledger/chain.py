@@ -110,7 +110,10 @@ class Chain:
         with self.database.reading() as connection:
             try:
                 for page in connection.execute(query).partitions(2000):
-                    rows += (CellRow._make(row[:1] + typed(row[1:10]) + row[10:]) for row in page)
+                    rows += [
+                        tuple.__new__(CellRow, row[:1] + typed(row[1:10]) + row[10:])
+                        for row in page
+                    ]
                 rows.sort()
             except (ValueError, TypeError, AttributeError) as error:
                 raise altered(f"a cell of {namespace}") from error

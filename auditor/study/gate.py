@@ -109,15 +109,17 @@ def _of_cells(table: Table, allowed: dict[str, int]) -> Iterator[Refusal]:
         )
         for name in table.tally.lacks
     }
+    new = tuple.__new__  # Twice as quick as calling the class, and each cell may need several.
     for cell in table.included:
         row = cell.row
-        key = CellKey._make(row[:4])
+        key = new(CellKey, row[:4])
+        where = (key, row.reason)
         if cell.category in unadjudicated and not cell.decided:
-            yield Refusal(*unadjudicated[cell.category], key, row.reason)
+            yield new(Refusal, unadjudicated[cell.category] + where)
         for name in cell.lacks:
-            yield Refusal(*uncounted[name], key, row.reason)
+            yield new(Refusal, uncounted[name] + where)
         for code in row.findings:
             if code in policy.refuse_findings:
                 problem = f"The policy refuses the finding {code}."
                 remedy = "Read it with `auditor explain`; exclude the task, or change the policy."
-                yield Refusal(code, problem, remedy, key, row.reason)
+                yield Refusal(code, problem, remedy, *where)
