@@ -170,7 +170,7 @@ def read_config(path: Path) -> Settings:
 
     ledger = file.ledger or Settings.ledger
     if file.ledger and "://" not in ledger:
-        ledger = str(path.parent / Path(ledger).expanduser())
+        ledger = str(path.parent / os.path.expanduser(ledger))
     return Settings(
         ledger=ledger,
         policy=Policy(**_frozen(file.policy)),

@@ -21,3 +21,9 @@ def test_an_unclosed_here_document_is_read_once_to_the_end():
     opening = "git apply -v - <<'EOF'\n"
     commands = commands_of(Task("shop", eval_script=opening * 3))
     assert (commands.test_patch, commands.run) == (opening * 2, "")
+
+
+def test_a_tilde_that_names_no_user_is_part_of_the_path(cli, home):
+    assert "~.auditor" in cli("--ledger", "~.auditor/a", "table", "n", status=2).stderr
+    (home / "audit.toml").write_text('ledger = "~.auditor/b"')
+    assert "~.auditor" in cli("table", "n", status=2).stderr

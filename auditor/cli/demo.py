@@ -46,7 +46,7 @@ def demo(where: Where, folder: str) -> None:
     """
     ledger = where["ledger"] or f"{folder}/.auditor/ledger.sqlite"
     if "://" not in ledger:
-        ledger = str(Path(ledger).expanduser().absolute())
+        ledger = str(Path(os.path.expanduser(ledger)).absolute())
     _fill(Path(folder))
     with contextlib.chdir(folder):
         for step in STEPS:

@@ -1,5 +1,6 @@
 """Connects to SQLite or PostgreSQL, takes the write lock, and keeps the schema current."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -132,7 +133,7 @@ class Database:
 
 def _parse(location: str) -> sa.URL:
     if not re.match(r"[\w+]{2,}://", location):
-        return sa.URL.create("sqlite", database=str(Path(location).expanduser().absolute()))
+        return sa.URL.create("sqlite", database=str(Path(os.path.expanduser(location)).absolute()))
     try:
         url = sa.make_url(location)
     except (ArgumentError, ValueError):
