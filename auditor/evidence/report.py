@@ -68,3 +68,13 @@ class Report:
     """The runner's first line, which tells it from a runner that one of its tests started."""
     runs: int = 1
     """How many times the runner was started."""
+
+    @property
+    def went_wrong(self) -> bool:
+        """Whether the runner reports a failure or an error anywhere, named or not."""
+        totals = self.totals or {}
+        return bool(
+            self.breakages
+            or any(totals.get(status) for status in BAD)
+            or any(seen.status in BAD for seen in self.observations)
+        )

@@ -109,11 +109,6 @@ def repair(
         how = Sandboxing(**sandbox)
         jobs = _jobs(store, parent)
         stored = {job.key.task: job.task for job in jobs.values()}
-        if left := len(_repairable(parent)) - len(jobs):
-            LOGGER.warning(
-                f"Unadjudicated cells that are not run again, as no patch is on record: {left}. "
-                "Audit the run with --predictions to supply their patches."
-            )
         how.require_runnable(stored.values(), namespace)
         folder = _source_folder(tasks or settings.plan_tasks, stored.values())
         plan = parent.plan
@@ -170,15 +165,12 @@ def _derived(
     return planned
 
 
-def _repairable(parent: Table) -> list[CellKey]:
+def _jobs(ledger: Ledger, parent: Table) -> dict[CellKey, Job]:
     """An adjudicated failure is never among them, so it cannot be retried into a pass."""
     rows = (cell.row for cell in parent.cells if cell.category in UNADJUDICATED)
-    return [row.key for row in rows if row.reason != "reader_failed"]
-
-
-def _jobs(ledger: Ledger, parent: Table) -> dict[CellKey, Job]:
+    broken = [row.key for row in rows if row.reason != "reader_failed"]
     jobs = {}
-    for cell in ledger.cells(parent.namespace, _repairable(parent)):
+    for cell in ledger.cells(parent.namespace, broken):
         record = read(ledger.capture(cell))
         patch = record.patch if record.submitted is None else record.submitted
         if patch is not None:
@@ -187,6 +179,11 @@ def _jobs(ledger: Ledger, parent: Table) -> dict[CellKey, Job]:
         raise InputError(
             f"{parent.namespace} has no unadjudicated cell whose patch is on record.",
             "If it has unadjudicated cells, audit the run again with --tasks and --predictions.",
+        )
+    if left := len(broken) - len(jobs):
+        LOGGER.warning(
+            f"Unadjudicated cells that are not run again, as no patch is on record: {left}. "
+            "Audit the run with --predictions to supply their patches."
         )
     return jobs
 

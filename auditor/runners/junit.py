@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from auditor.evidence.report import Observation, Report, Status
+from auditor.evidence.report import BAD, Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners import gradle, junit_names, maven
 from auditor.runners.base import Runner, any_mentions
@@ -68,7 +68,7 @@ def _record_case(found: Collector, case: _Element) -> Status:
     owner, name = case.attributes.get("classname", ""), case.attributes.get("name", "")
     status, raw = _outcome(case)
     message = case.marks.get("error", {}).get("message", "")
-    went_wrong = status in (Status.FAILED, Status.ERROR)
+    went_wrong = status in BAD
     if (owner, name) in (("", ""), ("pytest", "internal")):  # pytest was interrupted, or broke.
         found.crashed(case.cite)
     elif message == "collection failure":

@@ -236,10 +236,10 @@ def _contradictions(
             yield totals_disagree(detail, footer, items)
             return
     counted = sum(counts.get(word, 0) for word in ("failed", "subtests failed", "error"))
-    passes = {item.name for item in named if item.status is PASSED} if counted and not bad else ()
+    passes = (item.name for item in named if item.status is PASSED)
     if bad and not counted:
         yield totals_disagree("a test is named as failing, but pytest counts none", footer, bad)
-    elif passes and len(passes) == session.collected:
+    elif counted and not bad and 0 < len(set(passes)) == session.collected:
         detail = f"every test is named as passing, but pytest counts {counted} that did not"
         yield totals_disagree(detail, footer, named)
     elif len(begun) > outcomes(counts) and begun - {item.name for item in named}:

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from auditor.evidence.record import Fault, Phase
-from auditor.evidence.report import Report, Status
+from auditor.evidence.report import Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners import read_output
 
-_BAD = (Status.FAILED, Status.ERROR)
 _LAST_WORDS = 15
 _SETUP_FAILED = re.compile(
     r"\S+: (?:line )?\d+: .*: (?:(?:command )?not found|No such file or directory)$"
@@ -38,14 +37,6 @@ def shell_status(code: int) -> int:
     return 128 - code if code < 0 else code
 
 
-def went_wrong(report: Report) -> bool:
-    return bool(
-        report.breakages
-        or any((report.totals or {}).get(status) for status in _BAD)
-        or any(seen.status in _BAD for seen in report.observations)
-    )
-
-
 def console_or_report(console: tuple[Stream, ...], written: tuple[Stream, ...]) -> Chosen:
     """The console, unless it names too few tests and the runner's report file agrees with it.
 
@@ -59,11 +50,11 @@ def console_or_report(console: tuple[Stream, ...], written: tuple[Stream, ...]) 
         return Chosen(console if _setup_errors(console) else written)
     if not printed.summary or printed.crash or printed.contradictions:
         return Chosen(console)
-    if went_wrong(filed) and not went_wrong(printed):
+    if filed.went_wrong and not printed.went_wrong:
         return Chosen(console, tuple(filter(None, (printed.summary, filed.summary))))
     counted = (printed.totals or {}).get(Status.PASSED, 0)
     named = any(seen.status is Status.PASSED for seen in printed.observations)
-    agree = went_wrong(filed) == went_wrong(printed)
+    agree = filed.went_wrong == printed.went_wrong
     return Chosen(written if counted and not named and agree else console)
 
 

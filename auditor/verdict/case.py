@@ -36,9 +36,10 @@ class Case:
         matching = match((*(task.targets or ()), *(task.guards or ())), self.report)
         self.matching = without_namesakes(matching, self.report, task.test_patch)
 
+        debris = frozenset(self.matching.debris)
         self.observed = dict(self.matching.observed)
-        self.targets = _without(task.targets or (), set(self.matching.debris))
-        self.guards = _without(task.guards or (), set(self.matching.debris))
+        self.targets = _without(task.targets or (), debris)
+        self.guards = _without(task.guards or (), debris)
         self.nested_guards = self._nested_guards()
         self.guards = _without(self.guards, self.nested_guards)
         self.unlisted = list(self.matching.unlisted)
@@ -120,16 +121,6 @@ class Case:
             self.report.observations or totals.get(Status.PASSED) or totals.get(Status.FAILED)
         )
 
-    @cached_property
-    def anything_went_wrong(self) -> bool:
-        """Whether the runner reports a failure or an error anywhere, named or not."""
-        totals = self.report.totals or {}
-        return bool(
-            self.report.breakages
-            or any(totals.get(status) for status in BAD)
-            or any(seen.status in BAD for seen in self.report.observations)
-        )
-
     @property
     def targets_passed(self) -> bool:
         passed = self.having(Status.PASSED, self.targets)
@@ -141,7 +132,7 @@ class Case:
             self.targets_passed
             and not self.unobserved(self.guards)
             and not any(self.having(status, self.guards) for status in BAD)
-            and not (self.whole_suite and self.anything_went_wrong)
+            and not (self.whole_suite and self.report.went_wrong)
         )
 
     def last_words(self, count: int = 3) -> tuple[Cite, ...]:

@@ -55,8 +55,8 @@ def classify(record: Record, task: Task, suite: Suite | None = None) -> Verdict:
     guards = case.guards if case.a_test_ran else []
     not_passed = {
         name
-        for name, seen in zip(guards, map(case.observed.get, guards), strict=True)
-        if seen is None or seen.status is not PASSED
+        for name in guards
+        if not (seen := case.observed.get(name)) or seen.status is not PASSED
     }
     return Verdict(
         category=decision.category,
@@ -72,7 +72,7 @@ def classify(record: Record, task: Task, suite: Suite | None = None) -> Verdict:
         raw=raw,
         targets_passed=case.targets_passed if adjudicated else None,
         all_passed=(
-            decision.category is Category.SUITE_PASS and not case.anything_went_wrong
+            decision.category is Category.SUITE_PASS and not case.report.went_wrong
             if adjudicated
             else None
         ),

@@ -118,7 +118,7 @@ def _exit_status_disagrees(case: Case) -> str | None:
     if code == 0:
         failed = any(one.status in BAD for one in seen)
         return "The test command exited 0, yet the runner reports a failure." if failed else None
-    if case.anything_went_wrong:
+    if case.report.went_wrong:
         return None
     return f"The test command exited {code}, yet the runner reports no failure."
 

@@ -15,7 +15,6 @@ from auditor.sources.outputs import (
     console_or_report,
     faults_before_tests,
     streams,
-    went_wrong,
 )
 from auditor.sources.rate_limits import RATE_LIMIT
 
@@ -103,7 +102,7 @@ def _what_stopped_it(
         return Fault(Phase.TESTS, "tests_not_copied", "The tests were not put in place.", cites)
     if rewarded:
         return None
-    if output and (report := read_output(output)) and report.summary and went_wrong(report):
+    if output and (report := read_output(output)) and report.summary and report.went_wrong:
         return None  # Under `set -e`, failing tests end the script before it writes a reward.
     if error == "CancelledError":
         return Fault(Phase.RUN, "cancelled", "The trial was cancelled.", cites)
