@@ -1,12 +1,13 @@
 """Digests: SHA-256 of raw bytes for files, and of RFC 8785 JSON for structures."""
 
 import hashlib
-import re
 from typing import Any
 
-import rfc8785
+import jcs
 
-DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+from auditor.evidence.patterns import regex
+
+DIGEST = regex(r"sha256:[0-9a-f]{64}")
 
 
 def digest_bytes(data: bytes) -> str:
@@ -15,8 +16,16 @@ def digest_bytes(data: bytes) -> str:
 
 
 def canonical(value: Any) -> bytes:
-    """Encode as RFC 8785 JSON. Strings must have no lone surrogates: see `text.wellformed`."""
-    return rfc8785.dumps(value)
+    """Encode as RFC 8785 JSON, or raise `ValueError`.
+
+    Strings must have no lone surrogates: see `text.wellformed`. The standard reads every number as
+    a double, so whoever takes in an integer must refuse one from 2**53 up.
+    """
+    try:
+        encoded: bytes = jcs.canonicalize(value)
+    except OverflowError as error:
+        raise ValueError(str(error)) from error
+    return encoded
 
 
 def digest_json(value: Any) -> str:
