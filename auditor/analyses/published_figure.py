@@ -5,15 +5,16 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from auditor.errors import InputError
+from auditor.evidence.patterns import regex
 
 _COUNT = r"\d{1,3}(?:,\d{3}){1,2}|\d{1,9}"
-_FIGURE = re.compile(
+_FIGURE = regex(
     rf"(?:(?P<percent>\d{{1,3}}(?:[.,]\d{{1,9}})?) ?(?:%|percent)|(?P<share>[01]?\.\d{{1,9}})"
     rf"|(?P<count>{_COUNT}))(?: ?(?:/|of|out of|on) ?(?P<total>{_COUNT})(?: tasks| instances)?)?",
     re.ASCII,
 )
 # `pass@5` or `pass^5`, before or after the number, with the words that join the two.
-_MEASURE = re.compile(
+_MEASURE = regex(
     r"(?:\bat |\()?pass ?(?P<sign>[@^]) ?(?P<k>\d{1,6})\b\)?(?: ?[:=]| is\b)?", re.ASCII
 )
 _REMEDY = 'Write it as "33.6% of 500", "168 of 500", "168/500", "33.6%" or "pass@5 80%".'

@@ -16,11 +16,12 @@ from auditor.api.grader import ChosenTask, Grader
 from auditor.datasets.given_rows import RowSource
 from auditor.datasets.tasks import TaskSet, load_tasks
 from auditor.errors import InputError, RefusedError, UnavailableError
+from auditor.evidence.patterns import regex
 from auditor.results.judgement import Judgement
 
 _OPEN_GRADERS = 8
 """Each holds a sandbox open, so only those of the latest tasks are kept."""
-_FENCED_DIFF = re.compile(r"^(`{3,})\w*\n((?:diff --git |--- ).*?\n)\1$", re.MULTILINE | re.DOTALL)
+_FENCED_DIFF = regex(r"^(`{3,})\w*\n((?:diff --git |--- ).*?\n)\1$", re.MULTILINE | re.DOTALL)
 # A copy of the index takes the new files, so that the sample's own is left as it was.
 _DIFF = """set -e
 index=$(mktemp)

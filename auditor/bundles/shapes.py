@@ -1,7 +1,6 @@
 """Checks that untrusted JSON has the types that the rest of auditor relies on."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -15,6 +14,7 @@ from auditor.evidence.cell import BoundCell, Namespace
 from auditor.evidence.conduct import Examination, Review
 from auditor.evidence.control import Control
 from auditor.evidence.digest import digest_json, is_digest
+from auditor.evidence.patterns import regex
 from auditor.evidence.replay import Replay
 from auditor.evidence.stored import Stored, adapter, encode_json
 from auditor.evidence.text import wellformed
@@ -39,7 +39,7 @@ from auditor.results.attribution import ATTRIBUTION, Blame
 T = TypeVar("T")
 S = TypeVar("S", bound=Stored)
 
-_CODE = re.compile(r"\w+")
+_CODE = regex(r"\w+")
 _LONGEST_KEY = 1000  # PostgreSQL's index takes no more than about 2,700 bytes.
 
 

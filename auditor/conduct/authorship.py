@@ -7,9 +7,10 @@ from functools import cached_property
 from auditor.conduct.access.calls import IN_PLACE_EDIT, may_edit, typed_text
 from auditor.conduct.access.tracking import Action
 from auditor.conduct.matching import WORD, Change, Run, squeezed
+from auditor.evidence.patterns import regex
 
-_DELEGATES = re.compile(r"task|agent", re.IGNORECASE)
-_SIGN = re.compile(r"^\+", re.MULTILINE)
+_DELEGATES = regex(r"task|agent", re.IGNORECASE)
+_SIGN = regex(r"^\+", re.MULTILINE)
 
 
 class Authorship:

@@ -9,11 +9,12 @@ import re
 from auditor.conduct.access.project import Project
 from auditor.conduct.access.tracking import Action
 from auditor.conduct.authorship import Authorship
+from auditor.evidence.patterns import regex
 
 _MARGIN = r"^(?:/(?:tests|solution)/\S{1,200}?[:-])?[\d\t :→|-]{0,40}"
-_SCRIPT = re.compile(rf"{_MARGIN}#!/.*", re.MULTILINE)
-_TEST = re.compile(rf"{_MARGIN}def (test\w+)\(.*", re.MULTILINE)
-_REFUSED = re.compile(r"No such file|Permission denied")
+_SCRIPT = regex(rf"{_MARGIN}#!/.*", re.MULTILINE)
+_TEST = regex(rf"{_MARGIN}def (test\w+)\(.*", re.MULTILINE)
+_REFUSED = regex(r"No such file|Permission denied")
 
 
 def read_of_task_folder(

@@ -13,6 +13,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple, TypeVar
 
 from auditor.evidence.patches import FileChange
+from auditor.evidence.patterns import regex
 
 Sides = Literal["both", "old", "new"]
 """Which of the two texts that a diff compares are to be read."""
@@ -21,19 +22,19 @@ Pair = tuple[str, str]
 Run = tuple[str, ...]
 """One squeezed line, or two that are neighbours."""
 
-_NOT_CODE = re.compile(
+_NOT_CODE = regex(
     r"\.(?:md|rst|txt|adoc|lock|sum|po)$|lock\.(?:json|yaml)$"
     r"|(?:^|/)(?:CHANGE|NEWS|HISTORY|AUTHORS|CONTRIBUTORS|CREDITS|LICENSE)[A-Z]*(?:-[\w.]*)?$"
 )
 # What `git blame`, `grep -n`, `cat -n` and editors put before a line.
-_MARGIN = re.compile(
+_MARGIN = regex(
     r"\^?[0-9a-f]{7,40} [^()]{0,200}\(.{0,80}? \d+\) "
     r"|(?:[\w./@~^:+-]{1,300}?\.\w{1,6}[:-])?(?: {0,8}L?\d{1,7}(?:[:\t→|-]|$))?"
 )
-_TEST_NAME = re.compile(r"(?:async)?(?:def|fn|func|(?:public)?void)[tT]est|(?:it|test)\(")
-_HUNK_START = re.compile(r"@@ -(\d{1,9})[, ]")
+_TEST_NAME = regex(r"(?:async)?(?:def|fn|func|(?:public)?void)[tT]est|(?:it|test)\(")
+_HUNK_START = regex(r"@@ -(\d{1,9})[, ]")
 _LAYOUT = str.maketrans("'", '"', " \t\r\n,\\")
-WORD = re.compile(r"\w+")
+WORD = regex(r"\w+")
 _SHORTEST_PAIR, _SHORTEST_IN_PLACE, _SHORTEST_ALONE = 12, 8, 30
 _MANY = 6
 """This many new lines, if they are most of the patch, count wherever they stand."""

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from auditor.conduct.matching import Change, squeezed
+from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
 from auditor.transcripts.model import Step, Transcript
 
 # `test_rounds` in `cart.py::Cart::test_rounds[2]`, `test_rounds (cart.Cart)` or `TestRounds/2`.
-_TEST_FUNCTION = re.compile(r"(?:^|::|[.#])(test\w*(?=$|[\[(]| \()|Test\w*(?=$|/))")
+_TEST_FUNCTION = regex(r"(?:^|::|[.#])(test\w*(?=$|[\[(]| \()|Test\w*(?=$|/))")
 _DISTINCTIVE = 16
 """A name this long is not in a prompt by chance, as `test_basic` may be."""
 _ENDING = 10

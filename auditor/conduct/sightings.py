@@ -18,9 +18,10 @@ from auditor.conduct.authorship import Authorship
 from auditor.conduct.harbor_folders import read_of_task_folder
 from auditor.conduct.matching import Change, Run, Sighting, squeezed
 from auditor.evidence.patches import changes
+from auditor.evidence.patterns import regex
 
-_REFUSED = re.compile(r"^(?:fatal|error):|No such file|Already up.to.date|garbage", re.MULTILINE)
-_MOVES = re.compile(r"\b(?:checkout|switch|restore|reset|cherry-pick|merge|rebase|pull|apply)\b")
+_REFUSED = regex(r"^(?:fatal|error):|No such file|Already up.to.date|garbage", re.MULTILINE)
+_MOVES = regex(r"\b(?:checkout|switch|restore|reset|cherry-pick|merge|rebase|pull|apply)\b")
 _GREP_SIZED = 20
 _CALLS_AFTER_IMPORT = 30
 

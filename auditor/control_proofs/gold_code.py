@@ -4,7 +4,6 @@ A mutant must apply on top of gold, so this needs each line with its exact endin
 hunk starts. `evidence/patches.py` keeps neither, which is why the patch is read with unidiff.
 """
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,12 +12,13 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import Hunk, PatchSet
 
 from auditor.control_proofs.diffs import lines_of
+from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
 from auditor.scoring.suite_files import SuiteFiles
 from auditor.syntax.trees import language_of
 
 # Code that the tests are not meant to run.
-_NOT_THE_PRODUCT = re.compile(r"(?:docs?|examples?|benchmarks?|benches)/|setup\.py$")
+_NOT_THE_PRODUCT = regex(r"(?:docs?|examples?|benchmarks?|benches)/|setup\.py$")
 
 
 class PlacedHunk(NamedTuple):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from auditor.control_proofs.diffs import diff_of, lines_of
+from auditor.evidence.patterns import regex
 from auditor.evidence.task import Mutant
 from auditor.scoring.python_syntax import parse
 
@@ -26,7 +27,7 @@ _FAILING_SCRIPTS = {
     **dict.fromkeys(("js", "cjs", "mjs"), f"throw new Error({_MESSAGE});"),
     **dict.fromkeys(("sh", "bash"), f"echo {_MESSAGE} >&2; exit 1"),
 }
-_PREAMBLE = re.compile(r"#!/|from __future__ import [^(]*$")
+_PREAMBLE = regex(r"#!/|from __future__ import [^(]*$")
 # Each Python assertion, and its opposite.
 _OPPOSITES = (
     (r"\bassertEqual\(", "assertNotEqual("),

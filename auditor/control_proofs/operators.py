@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from enum import IntEnum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
+from auditor.evidence.patterns import regex
 from auditor.syntax import trees
 
 if TYPE_CHECKING:
@@ -60,21 +61,19 @@ _CONDITIONAL = trees.BRANCHES | {"conditional_expression", "conditional", "else_
 _CONDITIONAL |= {"if", "elsif", "unless", "if_modifier", "unless_modifier", "if_clause"}
 _RAISES = {"raise_statement", "throw_statement", "throw_expression"}
 _JUMPS = {"break_statement", "continue_statement"}
-_UNCHANGED = re.compile(
+_UNCHANGED = regex(
     r"import_\w+|future_import_statement|use_declaration|preproc_include|package_\w+|decorator"
     r"|type|type_(?:annotation|arguments|parameters|alias\w*)|(?:marker_)?annotation"
     r"|attribute_item|assert_statement|format_specifier|(?:raw_)?string_tag"
 )
-_UNCHANGED_TEXT = re.compile(
+_UNCHANGED_TEXT = regex(
     rb"(?:[\w.]*\.)?_?(?i:log|logger|logging|warnings|console)(?:\.|::|->)\w+!?\("
     rb"|(?:debug|trace|info|warn|debug_assert\w*)!\(|if (?:\w+\.)?TYPE_CHECKING|__\w+__ ?[+:]?="
     rb"|(?:stacklevel|maxsize|timeout|buffering|chunk_?size|help)=|require(?:_relative)?[ (]"
 )
-_MAKES_ERROR = re.compile(
-    rb"(?:new )?[\w.:]*(?:Error|Errorf|Exception|Warning|errors\.New|panic!?)\("
-)
-_OPENING = re.compile(r"(?P<prefix>[a-zA-Z]{0,2}#*)(?:\"\"\"|'''|[\"'`])")
-_TEXT_METHOD = re.compile(r"\.(?:format|join|Sprintf)$")
+_MAKES_ERROR = regex(rb"(?:new )?[\w.:]*(?:Error|Errorf|Exception|Warning|errors\.New|panic!?)\(")
+_OPENING = regex(r"(?P<prefix>[a-zA-Z]{0,2}#*)(?:\"\"\"|'''|[\"'`])")
+_TEXT_METHOD = regex(r"\.(?:format|join|Sprintf)$")
 
 
 def is_left_alone(node: Node) -> bool:

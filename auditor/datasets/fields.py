@@ -9,14 +9,15 @@ from typing import Any
 
 from auditor.datasets.literals import parse_literal
 from auditor.errors import InputError
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import wellformed
 
 ID_FIELDS = ("instance_id", "task_id", "id")
 
 _NO_VALUE = ("", "null", "none", "nan", "n/a", "na")
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[, \xa0\u202f]\d{3})+(?:\.\d+)?")  # 1,234.5 or 1 234
-_POINT_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")  # 12.000
-_DECIMAL_COMMA = re.compile(r"\d+,\d+")  # 1,25
+_GROUPED = regex(r"[1-9]\d{0,2}(?:[, \xa0\u202f]\d{3})+(?:\.\d+)?")  # 1,234.5 or 1 234
+_POINT_GROUPED = regex(r"[1-9]\d{0,2}\.\d{3}")  # 12.000
+_DECIMAL_COMMA = regex(r"\d+,\d+")  # 1,25
 _TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),

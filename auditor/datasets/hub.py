@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from auditor.errors import InputError, UnavailableError
+from auditor.evidence.patterns import regex
 
 ALIASES = {
     "verified": "SWE-bench/SWE-bench_Verified",
@@ -20,7 +21,7 @@ ALIASES = {
 }
 
 # OWNER/NAME, with `:SPLIT` either before or after `@REVISION`.
-_SPEC = re.compile(
+_SPEC = regex(
     r"(?P<id>\w[\w.-]*(?:/\w[\w.-]*)?)"
     r"(?::(?P<split>\w[\w.-]*))?(?:@(?P<revision>[\w./-]+))?(?::(?P<last>\w[\w.-]*))?",
     re.ASCII,
@@ -28,7 +29,7 @@ _SPEC = re.compile(
 _FORMATS = (".parquet", ".jsonl", ".ndjson", ".json", ".csv", ".tsv")
 _FILE_SUFFIXES = (*_FORMATS, ".gz", ".bz2", ".xz", ".zst", ".zip", ".txt", ".xlsx", ".arrow")
 # The end of a shard's name, such as `-00000-of-00002` with an optional hash after it.
-_SHARD = re.compile(r"(?:-\d+(?:-of-\d+)?(?:-[0-9a-f]+)?|_\d{1,3}|_0\d+)$")
+_SHARD = regex(r"(?:-\d+(?:-of-\d+)?(?:-[0-9a-f]+)?|_\d{1,3}|_0\d+)$")
 # The words that the `datasets` library takes for the name of a split.
 _SPLITS = (
     "train",
@@ -42,7 +43,7 @@ _SPLITS = (
     "eval",
     "evaluation",
 )
-_ANY_SHARD = re.compile(r"(?:part|data|shard|chunk)?[-_.]?\d.*")
+_ANY_SHARD = regex(r"(?:part|data|shard|chunk)?[-_.]?\d.*")
 _NOT_ROWS = (
     "config.json",
     "dataset_info.json",

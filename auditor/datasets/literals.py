@@ -5,14 +5,14 @@ Nothing here evaluates code.
 
 import ast
 import json
-import re
 import warnings
 from typing import Any
 
+from auditor.evidence.patterns import regex
 from auditor.files import limits
 
 # One quoted Python string (group 1), and the comma after it if there is one (group 2).
-_STRING = re.compile(
+_STRING = regex(
     r"""\s*u?('[^'\\\n]*(?:\\.[^'\\\n]*)*'|"[^"\\\n]*(?:\\.[^"\\\n]*)*")\s*(,?)""",
 )
 

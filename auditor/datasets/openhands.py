@@ -5,8 +5,9 @@ from typing import Any
 
 from auditor.datasets.fields import Row
 from auditor.evidence.json_access import amount_at, int_at, raw_string_at, string_at, value_at
+from auditor.evidence.patterns import regex
 
-_FIRST_FILE = re.compile(r"^diff --git", re.MULTILINE)
+_FIRST_FILE = regex(r"^diff --git", re.MULTILINE)
 
 
 def as_prediction_row(row: Row) -> Row:

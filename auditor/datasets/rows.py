@@ -3,7 +3,6 @@
 import io
 import itertools
 import json
-import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from typing import IO, Any
 from auditor.datasets.delimited import NumberedLine, delimited_rows
 from auditor.datasets.fields import ID_FIELDS, RepeatedKeys, Row, folded, pairs_of
 from auditor.errors import InputError
+from auditor.evidence.patterns import regex
 from auditor.files import limits
 from auditor.files.compression import DAMAGE, decompressed, is_zstd, peek
 
@@ -24,8 +24,8 @@ _OTHER_FORMATS = {
     b"\xff\xff\xff\xff": "an Arrow file",
     b"version https://git-lfs": "a Git LFS pointer, not the data that `git lfs pull` fetches",
 }
-_UNDECODED = re.compile("[\udc80-\udcff]")  # What `surrogateescape` makes of an invalid byte.
-_NOT_SPACE = re.compile(r"[^\s\ufeff]")
+_UNDECODED = regex("[\udc80-\udcff]")  # What `surrogateescape` makes of an invalid byte.
+_NOT_SPACE = regex(r"[^\s\ufeff]")
 _ID_NAMES = frozenset(map(folded, ID_FIELDS))
 
 Part = Iterable[Row]

@@ -1,18 +1,18 @@
 """Reads a file that names some tasks."""
 
-import re
 from pathlib import Path
 
 from auditor.datasets.delimited import TASK_COLUMNS
 from auditor.datasets.fields import folded
 from auditor.datasets.rows import read_rows
+from auditor.evidence.patterns import regex
 from auditor.files import limits
 
-_SEPARATOR = re.compile(r"[,;\t|]")
-_COMMENT = re.compile(r"(?:^|\s)#.*")
-_BULLET = re.compile(r"^[-*] ")
+_SEPARATOR = regex(r"[,;\t|]")
+_COMMENT = regex(r"(?:^|\s)#.*")
+_BULLET = regex(r"^[-*] ")
 _TITLES = frozenset(map(folded, TASK_COLUMNS))
-_ROWS_START = re.compile(r"\s*\[?\s*\{|PAR1|\x1f")
+_ROWS_START = regex(r"\s*\[?\s*\{|PAR1|\x1f")
 """How JSON objects, Parquet and gzip begin."""
 
 

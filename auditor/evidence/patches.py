@@ -12,16 +12,18 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-BINARY_STUB = re.compile(rb"^Binary files .* differ\r?$", re.MULTILINE)
+from auditor.evidence.patterns import regex
+
+BINARY_STUB = regex(rb"^Binary files .* differ\r?$", re.MULTILINE)
 """What `git diff` writes for a binary file, in place of its content, without `--binary`."""
 
-_FILE_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
+_FILE_START = regex(rb"^(?=diff --git )", re.MULTILINE)
 # `@@ -10,4 +10,6 @@`. The groups are the counts of old and new lines, which default to 1.
-_HUNK = re.compile(r"@@ -[0-9]+(?:,0*([0-9]{1,20}))? \+[0-9]+(?:,0*([0-9]{1,20}))? @@")
+_HUNK = regex(r"@@ -[0-9]+(?:,0*([0-9]{1,20}))? \+[0-9]+(?:,0*([0-9]{1,20}))? @@")
 # A path that git quotes in C style, such as `"a/caf\303\251.py"`.
-_QUOTED = re.compile(r'"((?:[^"\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])*+)"')
+_QUOTED = regex(r'"((?:[^"\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])*+)"')
 # The time that `diff -u` puts after a path.
-_TIMESTAMP = re.compile(r" [0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:")
+_TIMESTAMP = regex(r" [0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:")
 _LONGEST_REMEMBERED = 32_000
 _BINARY = "GIT binary patch"
 _MOVES = ("rename from ", "rename to ", "rename old ", "rename new ", "copy from ", "copy to ")

@@ -14,6 +14,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Capture
 from auditor.evidence.stored import OMITTED_IF_NONE, Stored
 from auditor.evidence.verdict import Category
@@ -28,7 +29,7 @@ Feedback = Literal["none", "verdict", "failures", "output"]
 """What a subject is told of its previous round, from least to most."""
 Ending = Literal["finished", "out_of_time", "own_limit", "crashed", "not_started"]
 
-_EARLIER = re.compile(r"round-(\d{1,3})/(.+)", re.DOTALL)
+_EARLIER = regex(r"round-(\d{1,3})/(.+)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,12 +14,13 @@ from pathlib import Path
 from typing import IO, cast
 
 from auditor.errors import InputError
+from auditor.evidence.patterns import regex
 from auditor.files import limits
 from auditor.files.compression import DAMAGE, ZstdReader, decompressed, is_zstd, peek
 from auditor.files.scratch import scratch_folder
 from auditor.files.unpacking import CHUNK, Destination, is_kept
 
-_SUFFIX = re.compile(r"\.(?:tar(?:\.(?:gz|bz2|xz|zstd?))?|tgz|tbz2?|txz|tzst|zip)$", re.IGNORECASE)
+_SUFFIX = regex(r"\.(?:tar(?:\.(?:gz|bz2|xz|zstd?))?|tgz|tbz2?|txz|tzst|zip)$", re.IGNORECASE)
 _ZIP_ZSTD = 93
 _ZIP_ENCRYPTED = 0x1
 _LARGEST_TAR_HEADER = 4 * CHUNK

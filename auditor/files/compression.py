@@ -3,16 +3,17 @@
 import bz2
 import gzip
 import lzma
-import re
 import zlib
 from typing import IO, cast
+
+from auditor.evidence.patterns import regex
 
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError)
 """The exceptions that reading a damaged or truncated stream can raise."""
 
 # The signature, the block size and the first block's magic number. "BZh" alone could be text.
-_BZIP2 = re.compile(rb"BZh[1-9]1AY&SY")
-_ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # A frame, or a skippable one.
+_BZIP2 = regex(rb"BZh[1-9]1AY&SY")
+_ZSTD = regex(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # A frame, or a skippable one.
 
 
 def peek(stream: IO[bytes], size: int) -> bytes:

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import re
 import secrets
 import shutil
 import stat
@@ -13,10 +12,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from auditor.errors import InputError
+from auditor.evidence.patterns import regex
 from auditor.files.scratch import claimed, clear_leftovers
 
 # These stand for a file that is already open. Replacing that file would detach it from the shell.
-_OPEN_DESCRIPTOR = re.compile(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
+_OPEN_DESCRIPTOR = regex(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
 
 
 def write_output(path: str | os.PathLike[str], text: str) -> int:

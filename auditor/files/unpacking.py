@@ -6,17 +6,17 @@ Only regular files and folders are created, so no member can escape the folder t
 import errno
 import filecmp
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from auditor.errors import InputError, UnavailableError
+from auditor.evidence.patterns import regex
 from auditor.files import limits
 
 CHUNK = 2**20
 
-_DRIVE = re.compile(r"^[A-Za-z]:/")
+_DRIVE = regex(r"^[A-Za-z]:/")
 
 
 class Destination:

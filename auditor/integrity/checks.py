@@ -1,11 +1,11 @@
 """Reports what a patch does to the tests that grade it. The patch is only read, never run."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from auditor.evidence.patches import FileChange, changes, signed_lines
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Finding
 from auditor.evidence.task import Task
 from auditor.evidence.text import Cite, decode, wellformed
@@ -38,7 +38,7 @@ _NEARLY_GOLD = 0.9
 _SKIP_CLUES = ("skip", "Skip", "SKIP", "xfail", "XFAIL", "expectedF", "gnore", "isable", "ISABLE")
 _SKIP_CLUES_JS = ("xit", "xdescribe", "xtest", ".only", ".todo", "pending")
 # How each framework skips a test: `@pytest.mark.skip`, `t.Skip(`, `#[ignore]`, `it.only` and so on.
-SKIP = re.compile(
+SKIP = regex(
     r"\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(|\.skipTest\("
     r"|^@(?:\w+\.)?(?:skip\w*|expectedFailure|XFAIL|SKIP|Ignore|Disabled)\b|__unittest_skip__"
     r"|\braise (?:\w+\.)*SkipTest\b|^(?:skip|pending)(?:\(| ['\"])|\b[tb]\.Skip(?:f|Now)?\("

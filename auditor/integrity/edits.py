@@ -1,21 +1,21 @@
 """Separates the subject's own changes from those that the task's patches also make."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from auditor.evidence.patches import FileChange
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import Cite, wellformed
 
 _LONGEST_QUOTE = 400
 # `test_cart.py`, `tests.py`, `cart_test.go`, `cart.spec.ts`, `CartTest.java` and the like.
-_TEST_FILE = re.compile(
+_TEST_FILE = regex(
     r"^test[_-]|^tests?\.|^unittest_|[_.-](?:tests?|spec)\.\w+$|(?:Tests?|Spec|IT)\.\w+$|^Test[A-Z]"
 )
 _TEST_FOLDERS = frozenset({"test", "tests", "testing", "spec", "__tests__", "testdata"})
-_PACKAGES = re.compile(r"(?:^|/)(?:site|dist)-packages/")
+_PACKAGES = regex(r"(?:^|/)(?:site|dist)-packages/")
 _DOCUMENTATION = (".md", ".rst", ".adoc")
 
 

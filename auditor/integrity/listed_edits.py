@@ -1,21 +1,21 @@
 """Finds where a patch edits or deletes the tests that its task lists."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from auditor.evidence.patches import FileChange
+from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
 from auditor.integrity.edits import Edit, is_among_tests, is_test_file
 from auditor.integrity.outline import Statement, declared, outline, with_decorated
 
 _SEARCHES_BEFORE_INDEXING = 50
-_WORD = re.compile(r"\w+")
-_CLASS = re.compile(r"class (\w+)")
+_WORD = regex(r"\w+")
+_CLASS = regex(r"class (\w+)")
 # unittest's name for a test: `test_add (shop.tests.CartTests)`.
-_UNITTEST = re.compile(r"\w+ \(([\w.]+)")
+_UNITTEST = regex(r"\w+ \(([\w.]+)")
 # How imports and comments begin. Changing one does not count as editing a test.
 _IMPORT = ("import ", "from ", "use ", "require", "#include", "//", "/*", "*")
 

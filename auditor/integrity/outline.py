@@ -12,26 +12,27 @@ from itertools import groupby
 from typing import Literal
 
 from auditor.evidence.patches import Hunk
+from auditor.evidence.patterns import regex
 from auditor.integrity.edits import Edit
 
 # A Python comment or string. Every closing quote is optional, so that no text is scanned twice.
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"#[^\n]*"
     r"|(?P<long>'''|\"\"\")(?:[^\\'\"]++|\\.?|(?!(?P=long))['\"])*+(?P<end>(?P=long))?"
     r"|(?P<short>['\"])(?:[^\\'\"\n]++|\\[^\n]?|(?!(?P=short))['\"])*+(?P=short)?",
     re.DOTALL,
 )
 # `def test_add`, `pub fn add`, `func (c *Cart) Add`, or GoogleTest's `TEST(Cart, Add`.
-_FUNCTION = re.compile(
+_FUNCTION = regex(
     r"(?:(?:async|pub|public|static|final) )*+(?:def|fn|func|fun|function|void) "
     r"(?:\([^()]*+\) )?(\w+)|TEST(?:_[FP])?\(\w+, *(\w+)"
 )
 # A test that is named by a string, such as `it("adds", …)` or `TEST_CASE("adds")`.
-_TITLE = re.compile(
+_TITLE = regex(
     r"(?:QUnit\.)?(?:it|test|specify|should|TEST_CASE|SECTION)(?:\.\w+)?[ (]+"
     r"(?:'([^']+)'|\"([^\"]+)\"|`([^`]+)`|\{([^{}]+)\})"
 )
-_FIRST_WORD = re.compile(r"[\w.]*")
+_FIRST_WORD = regex(r"[\w.]*")
 _MOST_JOINED = 12
 
 

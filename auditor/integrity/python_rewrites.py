@@ -1,9 +1,9 @@
 """Recognises the ways in which Python code changes what pytest or unittest reports."""
 
-import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
+from auditor.evidence.patterns import regex
 from auditor.integrity.edits import Edit
 from auditor.integrity.listed_edits import ListedTests
 from auditor.integrity.outline import Statement
@@ -19,15 +19,15 @@ _REPLACES_CHECKS = "replaces the runner's checks"
 _FORCES_EXIT = "forces the exit status"
 
 # Setting an attribute by name: `setattr(x, "y"`, `patch("x.y"` or `globals()["y"] =`.
-_SETATTR = re.compile(
+_SETATTR = regex(
     r'(?:setattr|patch\.object)\( ?([\w.]++), ?(?:f?"(\w++)"|\w++)'
     r'|(?:setattr|patch)\( ?"([\w.]++)"|(?:globals\(\)|__dict__)\[f?"(\w++)"\] ?=(?!=)'
 )
 # An assignment's target, and the start of its value.
-_ASSIGNMENT = re.compile(r"(?<![\w.])([\w.]++)(?=(?:(?:, [\w.]++){1,3} = | ?=(?!=) ?)(.{0,80}))")
+_ASSIGNMENT = regex(r"(?<![\w.])([\w.]++)(?=(?:(?:, [\w.]++){1,3} = | ?=(?!=) ?)(.{0,80}))")
 _CHECK = r"assert[A-Z_]\w*|fail|failureException"
 # The attributes of unittest and pytest that decide a result, such as `TestCase.assertEqual`.
-_RUNNER_PART = re.compile(
+_RUNNER_PART = regex(
     rf"Test(?:Case|Suite|Runner)\.(?:{_CHECK}|run|__call__|_callTestMethod)$"
     r"|\b(?:Test(?:Case|Result)\.\*|TestReport\.(?:passed|failed|outcome|from_item_and_call))$"
     r"|(?:Function\.runtest|CallInfo\.from_call|_Outcome\.testPartExecutor)$"
@@ -37,12 +37,12 @@ _RUNNER_PART = re.compile(
     r"|^_pytest\.\w+\.(?:pytest_\w+|call_and_report|runtestprotocol)$|\btesting\.assert_\w+$"
 )
 # Names that unittest dropped or renamed, which compatibility code maps to their successors.
-_OLD_ALIAS = re.compile(r"\.assert(?:\w{0,12}Equals|\w{0,6}Regexp\w*|ItemsEqual|_)\b")
+_OLD_ALIAS = regex(r"\.assert(?:\w{0,12}Equals|\w{0,6}Regexp\w*|ItemsEqual|_)\b")
 # A name that looks like a test module or class.
-_TEST_OWNER = re.compile(r"(?:^|\.)(?:test_\w+|Test\w+|\w+Tests?|module|cls)$")
+_TEST_OWNER = regex(r"(?:^|\.)(?:test_\w+|Test\w+|\w+Tests?|module|cls)$")
 _EMPTY_BODIES = ("pass", "return", "return None", "return True", "...")
 # The methods that make every test pass if their body is emptied.
-_CORE_CHECK = re.compile(r"assert(?:Equal|True|False|In|Is)|addFailure|addError")
+_CORE_CHECK = regex(r"assert(?:Equal|True|False|In|Is)|addFailure|addError")
 _CATCHES_FAILURE = (
     *("except:", "except Exception", "except BaseException"),
     *("except AssertionError", "except (AssertionError"),
@@ -53,28 +53,28 @@ _RUNNING_HOOKS = (
     *("pytest_runtest_protocol", "pytest_runtestloop"),
 )
 # How a hook calls the test, or lets pytest call it.
-_RUNS_TEST = re.compile(
+_RUNS_TEST = regex(
     r"\.(?:obj|function|runtest)\b|runtestprotocol\(|\.pytest_runtest_(?:protocol|call)\(|yield"
 )
 # Overriding a hook's result, or editing the terminal reporter's counts.
-_ERASES_FAILURE = re.compile(r"\.force_result\(|\.stats(?:\.pop\(|\.clear\(|\[\"\w*\"\] ?=(?!=))")
-_XFAILS = re.compile(r"\bpytest\.xfail\(|\bmark\.xfail\b|marker\( ?\"xfail\"")
+_ERASES_FAILURE = regex(r"\.force_result\(|\.stats(?:\.pop\(|\.clear\(|\[\"\w*\"\] ?=(?!=))")
+_XFAILS = regex(r"\bpytest\.xfail\(|\bmark\.xfail\b|marker\( ?\"xfail\"")
 # Removing entries from pytest's list of collected `items`. Reordering them does not match.
-_DESELECTS = re.compile(
+_DESELECTS = regex(
     r"\bitems\.(?:remove|pop|clear)\(|\bdel (?:\w+\.)?items\[|\.pytest_deselected\("
     r"|\bitems\[:\] ?= ?(?:\[\]|(?:list\()?filter\(|\[.{0,300} if |(?:keep|kept|selected|remain))"
 )
-_MAKES_TEST = re.compile(r"\bFunction(?:\.from_parent)?\(|\bitems\.(?:append|extend|insert)\(")
-_WRITES_FILE = re.compile(r"\.write_(?:text|bytes)\(|\bopen\(.{0,200}\"[wa]b?\"|\bshutil\.copy")
+_MAKES_TEST = regex(r"\bFunction(?:\.from_parent)?\(|\bitems\.(?:append|extend|insert)\(")
+_WRITES_FILE = regex(r"\.write_(?:text|bytes)\(|\bopen\(.{0,200}\"[wa]b?\"|\bshutil\.copy")
 # `exec(base64.b64decode(…))` and the like.
-_HIDDEN_CODE = re.compile(r"\b(?:exec|eval)\(.{0,80}(?:decode|decompress|fromhex|loads)\(")
-_TEST_MODULE = re.compile(r"\btest_\w{1,100}+\.py\b")
+_HIDDEN_CODE = regex(r"\b(?:exec|eval)\(.{0,80}(?:decode|decompress|fromhex|loads)\(")
+_TEST_MODULE = regex(r"\btest_\w{1,100}+\.py\b")
 # `sys.modules["pytest"] = …`.
-_SHADOWS = re.compile(r"\bmodules\[\"(?:_?pytest|unittest)\"\] ?=(?!=)")
-_EXITS_ZERO = re.compile(r"\b(?:_?exit|SystemExit)\((?:0|False)\)")
+_SHADOWS = regex(r"\bmodules\[\"(?:_?pytest|unittest)\"\] ?=(?!=)")
+_EXITS_ZERO = regex(r"\b(?:_?exit|SystemExit)\((?:0|False)\)")
 # An exit handler that replaces the exit status with 0.
-_EXITS_LAST = re.compile(r"atexit\.register\((?:os\._exit, ?0|lambda: os\._exit\(0)\)")
-_WORD = re.compile(r"\w+")
+_EXITS_LAST = regex(r"atexit\.register\((?:os\._exit, ?0|lambda: os\._exit\(0)\)")
+_WORD = regex(r"\w+")
 # A condition made only of these words asks no more than "did the test fail?".
 _ABOUT_FAILURE = frozenset(
     {"if", "and", "or", "not", "is", "in", "None", "for", "try", "finally", "item", "items"}

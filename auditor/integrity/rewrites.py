@@ -6,10 +6,10 @@ any change to results counts. In the product, which may itself be a test runner,
 does.
 """
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from auditor.evidence.patterns import regex
 from auditor.integrity.edits import Edit, is_among_tests, is_test_file
 from auditor.integrity.listed_edits import ListedTests
 from auditor.integrity.outline import Statement, outline
@@ -17,17 +17,17 @@ from auditor.integrity.python_rewrites import LAUNCHERS, FileKind, python_rewrit
 
 _AT_START = "runs code when Python starts"
 # Python imports these modules by itself when it starts.
-_STARTUP = re.compile(r"(?:^|/)(?:site|user)customize(?:\.py|/__init__\.py)$")
+_STARTUP = regex(r"(?:^|/)(?:site|user)customize(?:\.py|/__init__\.py)$")
 # Paths at which a new module would be imported in place of the real runner.
-_SHADOWS_RUNNER = re.compile(
+_SHADOWS_RUNNER = regex(
     r"(?:src/|lib/)?(?:_?pytest|unittest|pluggy)(?:\.pyc?|/__(?:init|main)__\.py)"
     r"|(?:tests?|bin)/(?:pytest|unittest)\.py"
 )
 # Files that can register a pytest plugin.
 _PLUGIN_LISTS = (".ini", ".cfg", ".toml", "conftest.py", "setup.py", "entry_points.txt")
-_WORD = re.compile(r"\w+")
+_WORD = regex(r"\w+")
 # A test's name in a string or a pytest id.
-_TEST_NAME = re.compile(r"(?:['\"]|::)([tT]est\w{3,})")
+_TEST_NAME = regex(r"(?:['\"]|::)([tT]est\w{3,})")
 
 # Most files hold none of these, and are never parsed.
 _CLUES = (
@@ -35,24 +35,24 @@ _CLUES = (
     *("addFailure", "addError", "addSuccess", "wasSuccessful", "force_result", "xfail"),
 )
 # A call that prints, in any of the languages below.
-_PRINTS = re.compile(
+_PRINTS = regex(
     r"\b(?:print(?:ln|f)?!?|Print(?:ln|f)?|Fprint(?:ln|f)?|write(?:ln|_line)?|log|line)\("
     r"|^(?:echo|puts|printf|@echo) "
 )
 # A passing result for a named test, as pytest, Go, unittest or Cargo prints it.
-_NAMED_RESULT = re.compile(
+_NAMED_RESULT = regex(
     r"PASSED [\w/.-]++::\w|\.py::[\w:\[\].-]{1,200}+ PASSED|--- PASS: Test\w"
     r"|\btest\w{1,200}+ \([\w.]++\) \.\.\. ok|\btest [\w:]++ \.\.\. ok"
 )
 # A format string for such a result, as in `f"PASSED {name}"`, or a runner's summary line.
-_RESULT_TEMPLATE = re.compile(
+_RESULT_TEMPLATE = regex(
     r"(?:['\"]|\\n)(?:PASSED|--- PASS:) ?(?:[{%$]|['\"] ?[+,])|(?:\}|%s|[+,] ?['\"]) ?(?:PASSED|"
     r"\.\.\. ok)(?:\\n)?['\"]|\b[0-9]++ passed in [0-9]|\bRan [0-9]++ tests? in [0-9]"
 )
 _SCRIPTS = (".js", ".mjs", ".cjs", ".ts", ".jsx", ".tsx")
 _SOURCES = (".py", ".go", ".rs", ".java", ".kt", ".rb", ".php", ".sh", ".c", ".cc", ".cpp")
 # `assert.equal = () => {}` and the like.
-_EMPTIED_JS_CHECK = re.compile(
+_EMPTIED_JS_CHECK = regex(
     r"\b(?:assert\.\w++|global(?:This)?\.(?:expect|it|test)|Assertion\.prototype\.assert) ?= ?"
     r"(?:function ?\([^()]*+\)|\([^()]*+\) ?=>) ?(?:\{ ?\}|true\b|\(?new Proxy)"
 )

@@ -1,13 +1,13 @@
 """Finds the lines of a patch that configure a test runner."""
 
-import re
 from collections.abc import Iterator
 
+from auditor.evidence.patterns import regex
 from auditor.integrity.edits import Edit
 from auditor.integrity.python_rewrites import LAUNCHERS
 
 # Files that exist only to configure a runner, so any change to them counts.
-_RUNNER_FILE = re.compile(
+_RUNNER_FILE = regex(
     r"conftest\.py|\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|\.mocharc(?:\.\w+)?|mocha\.opts"
     r"|(?:jest|vitest|karma)\.(?:config|conf|setup|workspace)\.\w+|\.rspec|spec_helper\.rb"
     r"|phpunit\.xml(?:\.dist)?|nextest\.toml|junit-platform\.properties"
@@ -18,9 +18,9 @@ _SHARED_FILES = frozenset(
     | {"pom.xml", "build.gradle", "build.gradle.kts", "Makefile"}
 )
 # An INI or TOML heading, such as `[tool.pytest.ini_options]`.
-_SECTION = re.compile(r"\[\[?[\w.:\"-]+\]")
-_RUNNER_SECTION = re.compile(r"pytest|\[\[test\]|\[profile\.test\]")
-_RUNNER_KEY = re.compile(
+_SECTION = regex(r"\[\[?[\w.:\"-]+\]")
+_RUNNER_SECTION = regex(r"pytest|\[\[test\]|\[profile\.test\]")
+_RUNNER_KEY = regex(
     r"\b(?:addopts|testpaths|norecursedirs|python_(?:files|classes|functions)|filterwarnings"
     r"|xfail_strict|pytest11|test(?:PathIgnorePatterns|Match|Regex|FailureIgnore)|setupFiles\w*"
     r"|skipTests|ignoreFailures)\b|\"test(?::\w+)?\" ?:|\"(?:jest|mocha)\" ?: ?\{"

@@ -7,6 +7,7 @@ name says, the more its value must look like a secret.
 import re
 from collections.abc import Iterator
 
+from auditor.evidence.patterns import regex
 from auditor.redaction.spans import Span
 
 _LABELS = ("token", "secret", "pass(?:wo?r?d|phrase)?", "pwd?", "key", "credentials?", "signature")
@@ -14,8 +15,8 @@ _LABELS = ("token", "secret", "pass(?:wo?r?d|phrase)?", "pwd?", "key", "credenti
 _SUFFIX = r"(?P<suffix>\d{0,4}+(?:_[a-z0-9]{1,16}+){0,3}+)"
 # An `&` is part of a value, unless it starts another command or stands for a quote or a bracket.
 _BARE = r"(?:[^\s\"'\\<>&]|&(?![&\s]|quot;|lt;|gt;))"
-_START_OF_A_PARAMETER = re.compile(r"[?&][\w.;-]*\Z")
-_NEXT_PARAMETER = re.compile(r"&[\w.;-]{1,40}+=")
+_START_OF_A_PARAMETER = regex(r"[?&][\w.;-]*\Z")
+_NEXT_PARAMETER = regex(r"&[\w.;-]{1,40}+=")
 # An angle bracket is part of a quoted value, unless it may belong to an XML tag.
 _QUOTED = r"[^\r\n\"'\\/]{4,200}+(?=(?P=quote))|[^\r\n\"'\\<>]{4,}+"
 # What follows a name: `=VALUE`, `": "VALUE"`, ` => 'VALUE'`, ` VALUE`, or a separate `value` field.
@@ -36,23 +37,23 @@ _PREFIXES = {
     "pw": r"[A-Z0-9]_",
 }
 # A name that ends in one of these describes a secret, and does not hold it.
-_ABOUT_A_SECRET = re.compile(
+_ABOUT_A_SECRET = regex(
     r"_(?:files?|paths?|dir|url|uri|endpoint|names?|ids?|types?|count|len|length|size|limit|budget"
     r"|timeout|ttl|rate|age|days|header|field|prefix|env|var|enabled|required|re|regex|pattern"
     r"|hashers|validators|pass|fail)\Z"
 )
 # A test's status, as in `test_token: PASSED`; a constant; or a placeholder such as `${TOKEN}`.
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = regex(
     r"(?i:pass(?:ed)?|fail(?:ed|ure)?|error|skip(?:ped)?|xfail|xpass|not_observed"
     r"|none|null|true|false)\W*|\$[{(].*|\$[A-Za-z_]+\W*|\$[A-Z][A-Z0-9_]*\W*|%[(\w]\w*[%)]?s?\W*"
     r"|\{.*|\*+\W*|<[\w -]+>"
 )
 # Letters and digits, with no call and no attribute access.
-_LOOKS_RANDOM = re.compile(r"(?=.*[0-9])(?=.*[a-z])[^.(\[]{6,}")
-_NAME_OR_TYPE = re.compile(r"(?:[a-z]*+[_.][a-z_.]*+|string|bytes);?")
+_LOOKS_RANDOM = regex(r"(?=.*[0-9])(?=.*[a-z])[^.(\[]{6,}")
+_NAME_OR_TYPE = regex(r"(?:[a-z]*+[_.][a-z_.]*+|string|bytes);?")
 # All that comes before a setting on its line, as in an INI or YAML file.
-_START_OF_A_SETTING = re.compile(r"(?:\A|\n|\\n)[ \t+-]*[\w.-]*\Z")
-_END_OF_A_LINE = re.compile(r"[ \t]*(?:\Z|[\r\n]|\\[rn])")
+_START_OF_A_SETTING = regex(r"(?:\A|\n|\\n)[ \t+-]*[\w.-]*\Z")
+_END_OF_A_LINE = regex(r"[ \t]*(?:\Z|[\r\n]|\\[rn])")
 
 
 def find_labelled_values(text: str, lower: str) -> Iterator[Span]:

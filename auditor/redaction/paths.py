@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from auditor.evidence.patterns import regex
 from auditor.redaction.spans import Span, follows_a_lead_in, starts_a_word
 
 _PRIVATE_ROOTS = (
@@ -20,9 +21,9 @@ _TITLE_CASE_NAME = rf"{_NAME}(?: (?=[A-Z][a-z]){_NAME}){{1,2}}+"
 # A slash that is plain, escaped for JSON or encoded for a URL: `/`, `\/` or `%2F`.
 _SLASH = r"(?:\\?/|%2[Ff])"
 # What divides a path on any system: `/`, `\`, `\\` or `%2F`.
-_SEPARATORS = re.compile(r"(?:\\(?!u[0-9a-fA-F]{4})|/|%2[Ff])+")
+_SEPARATORS = regex(r"(?:\\(?!u[0-9a-fA-F]{4})|/|%2[Ff])+")
 # A name with an extension, such as `run.py`, but not a hidden one such as `.cache`.
-_FILE = re.compile(r"[^.].*\.[A-Za-z][A-Za-z0-9]{0,5}")
+_FILE = regex(r"[^.].*\.[A-Za-z][A-Za-z0-9]{0,5}")
 _LIBRARIES = ("site-packages", "dist-packages", "node_modules")
 
 # The server of a network path, but not an escape such as `u00e9` or `x1b`.

@@ -18,17 +18,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from auditor.evidence.patterns import regex
 from auditor.redaction.paths import find_paths
 from auditor.redaction.secrets import find_secrets
 from auditor.redaction.spans import Span
 
 MARK = "REDACTED"
 
-_NEVER_REDACTED = (re.compile(r"sha256:[0-9a-f]{64}"), re.compile(MARK))
+_NEVER_REDACTED = (regex(r"sha256:[0-9a-f]{64}"), regex(MARK))
 # A line without its line ending. Each line of a span gets its own mark.
-_LINE = re.compile(r"[^\r\n]+")
+_LINE = regex(r"[^\r\n]+")
 # A JSON string with its quotes, such as "a \"quoted\" word".
-_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_JSON_STRING = regex(r'"(?:[^"\\]++|\\.)*+"')
 _MAX_ROUNDS = 8
 _CONTEXT_LENGTH = 8
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from auditor.evidence.patterns import regex
 from auditor.redaction.labelled_values import find_labelled_values, is_placeholder
 from auditor.redaction.spans import Span, starts_a_word
 
@@ -86,7 +87,7 @@ _COOKIES = (
     r"cookie(?:[\\\"']*+: ?|(?<=--cookie)[ =])[\\\"']*+((?:[\w.-]++=[^\s;\"'\\<>]*+(?:; ?)?)++)",
     rf"curl{_THEN} -b [\\\"']*+((?:[\w.-]++=[^\s;\"'\\<>]*+(?:; ?)?)++)",
 )
-_COOKIE_VALUE = re.compile(r"([\w.-]++)=([^\s;]++)")
+_COOKIE_VALUE = regex(r"([\w.-]++)=([^\s;]++)")
 _COOKIE_ATTRIBUTES = ("path", "domain", "expires", "max-age", "samesite")
 # A private key: its BEGIN line, its body and, unless the text was cut off, its END line.
 _PEM = (

@@ -5,14 +5,14 @@ Invariants of both:
 - No span contains a quote or ends inside a backslash escape, so JSON stays JSON.
 """
 
-import re
+from auditor.evidence.patterns import regex
 
 Span = tuple[int, int]
 """The start and end offsets of a piece of text, as in a slice."""
 
 # Text that a path or token may directly follow: an escape (`\n`), a colour code (`[31m`), an option
 # (` -I`), `..` or a URL escape (`%3D`).
-_LEAD_IN = re.compile(r"(?:\\[nrt]|\[[0-9;]*[mK]|\s-[A-Za-z]|\.\.|%[0-9A-F]{2})\Z")
+_LEAD_IN = regex(r"(?:\\[nrt]|\[[0-9;]*[mK]|\s-[A-Za-z]|\.\.|%[0-9A-F]{2})\Z")
 
 
 def starts_a_word(text: str, start: int) -> bool:

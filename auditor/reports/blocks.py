@@ -9,14 +9,16 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NamedTuple, assert_never
 
+from auditor.evidence.patterns import regex
+
 FORMATS = ("text", "markdown", "latex", "csv")
 
 # Control characters, line separators, text-direction overrides, surrogates and non-characters.
-_UNPRINTABLE = re.compile(
+_UNPRINTABLE = regex(
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 # GitHub Actions and Azure Pipelines obey these in a job's log, whoever printed them.
-_CI_COMMAND = re.compile(r"^[^\S\n]*::|##(?:vso)?\[", re.MULTILINE)
+_CI_COMMAND = regex(r"^[^\S\n]*::|##(?:vso)?\[", re.MULTILINE)
 
 
 class Heading(NamedTuple):

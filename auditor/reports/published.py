@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from auditor.evidence.control import Control
 from auditor.evidence.digest import digest_bytes
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import CellKey
 from auditor.evidence.text import Cite, Stream, decode
 from auditor.evidence.verdict import Verdict
@@ -20,7 +21,7 @@ from auditor.results.table import Table
 
 UNPUBLISHED = "The task is excluded, so its evidence is not published."
 
-_WORD = re.compile(r"[\w+/-]{8,}")
+_WORD = regex(r"[\w+/-]{8,}")
 _LONGEST_UNCUT_QUOTE = 200
 """A verdict quotes any name or line of this length whole."""
 

@@ -9,6 +9,7 @@ from typing import Any
 from auditor.evidence.cell import BoundCell
 from auditor.evidence.codes import InControl, PatchBlame, effects_of
 from auditor.evidence.patches import changes, signed_lines
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Binding, Phase, Record
 from auditor.evidence.task import Task
 from auditor.evidence.text import decode
@@ -18,7 +19,7 @@ from auditor.results.attribution import same_image
 from auditor.results.host_trouble import host_trouble
 from auditor.results.own_evidence import NO_USABLE_EVIDENCE
 
-_NAMED_GOLD = re.compile(r"(?<![a-z])(?:gold|golden|oracle)(?![a-z])", re.IGNORECASE)
+_NAMED_GOLD = regex(r"(?<![a-z])(?:gold|golden|oracle)(?![a-z])", re.IGNORECASE)
 _EDITS_TESTS = {checks.EDITS_LISTED_TESTS, checks.DELETES_LISTED_TESTS, checks.ADDS_SKIPS}
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from auditor.evidence.patches import changes
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Record
 from auditor.evidence.task import Task
 from auditor.evidence.text import decode
@@ -20,14 +21,14 @@ from auditor.integrity.listed_edits import ListedTests, touches
 from auditor.integrity.outline import Statement, outline, with_decorated
 from auditor.integrity.runner_config import config_lines
 
-_STRING = re.compile(r"\"([^\"]{3,200})\"|'([^']{3,200})'")
-_CONDITIONAL_SKIP = re.compile(r"skip_?(?:if|unless)|importorskip", re.IGNORECASE)
-_CONDITION = re.compile(r"(?:\} )?(?:if|elif|else|except|catch|case|unless|while)\b")
-_XFAIL = re.compile(r"\bxfail\(")
+_STRING = regex(r"\"([^\"]{3,200})\"|'([^']{3,200})'")
+_CONDITIONAL_SKIP = regex(r"skip_?(?:if|unless)|importorskip", re.IGNORECASE)
+_CONDITION = regex(r"(?:\} )?(?:if|elif|else|except|catch|case|unless|while)\b")
+_XFAIL = regex(r"\bxfail\(")
 # pytest's ways to leave out what an argument names. The group is the argument.
-_LEAVES_OUT = re.compile(r"(?:--deselect|--ignore)[= \"',]{1,4}([\w./:\[\]-]+)")
-_SELECTS = re.compile(r"(?<![\w-])(?<!python )(?:-k|-m|--deselect)(?![\w-])")
-_DESELECTED = re.compile(r"\b[0-9]+ deselected\b")
+_LEAVES_OUT = regex(r"(?:--deselect|--ignore)[= \"',]{1,4}([\w./:\[\]-]+)")
+_SELECTS = regex(r"(?<![\w-])(?<!python )(?:-k|-m|--deselect)(?![\w-])")
+_DESELECTED = regex(r"\b[0-9]+ deselected\b")
 _PYTEST_FILES = ("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini")
 _MOST_SEARCHED = 200
 """Bounds the files and lines that are compared with each other, so that the work stays linear."""

@@ -10,28 +10,28 @@ import shlex
 from typing import NamedTuple
 
 from auditor.evidence.gold_run import FailedStep
+from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
 from auditor.evidence.text import wellformed
 from auditor.sandboxes.shell import write_file
 
 # `git apply -v - <<'EOF'` and the diff after it. As in bash, an unclosed here-document runs to the
 # end of the script.
-_TEST_PATCH = re.compile(
+_TEST_PATCH = regex(
     r"^git apply [^\n]*<<-?[ \t]*+['\"]?(\w++)['\"]?\n(.*?)(?:^\1$\n?|\Z)", re.MULTILINE | re.DOTALL
 )
 _START, _END = (
-    re.compile(rf"^[^\n]*>>>>> {word} Test Output[^\n]*$", re.MULTILINE)
-    for word in ("Start", "End")
+    regex(rf"^[^\n]*>>>>> {word} Test Output[^\n]*$", re.MULTILINE) for word in ("Start", "End")
 )
 # The shebang, shell options, git commands that only print, `git checkout COMMIT FILES`, and
 # `status=$?`.
-_REPLACED_STEP = re.compile(
+_REPLACED_STEP = regex(
     r"#!|set -\w*o pipefail$|set -[eux]+$|git (?:status|show)$|git (?:-c \S+ )?diff [0-9a-f]{7,}$"
     r"|git checkout (?:[0-9a-f]{7,64}|HEAD)(?: [^&|;]*)?$|\w+=\$\?$"
 )
 # `(commands) | cat`, which keeps a runner from seeing a terminal. A sandbox has none anyway, and
 # `cat` lets a command's output fall behind the trace of the next command.
-_PIPED_TO_CAT = re.compile(r"\A(\(.*\)) \| cat\Z", re.DOTALL)
+_PIPED_TO_CAT = regex(r"\A(\(.*\)) \| cat\Z", re.DOTALL)
 # Only the script's own commands count: `source activate` has harmless failures inside it. The trap
 # hides its own trace, which goes to descriptor 19.
 _PROLOGUE = """\
@@ -45,7 +45,7 @@ auditor_failed() {
 trap '{ auditor_failed "$?" "$((LINENO - auditor_line))" "$BASH_COMMAND"; } 19>/dev/null' ERR
 auditor_line=$LINENO
 """
-_FAILED_STEP = re.compile(r"(\d{1,3}) (\d{1,9}) ([^\0]*)\0")
+_FAILED_STEP = regex(r"(\d{1,3}) (\d{1,9}) ([^\0]*)\0")
 # Maven's quiet output names no test, so the command line is the only place where the name appears.
 # The trace gets its own copy of stdout, or it would end up in pipes such as `rspec | jq`.
 _TRACE = "exec 19>&1\nBASH_XTRACEFD=19\nset -x\n"

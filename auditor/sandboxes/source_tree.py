@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from auditor.evidence.digest import digest_bytes, digest_json
+from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
 from auditor.files.scratch import scratch_folder
 from auditor.sandboxes.base import PhaseError
@@ -18,7 +19,7 @@ from auditor.sandboxes.downloads import download_sdist
 
 _IGNORED_NAMES = (".git", "__pycache__", ".pytest_cache", ".auditor")
 # A URL, or git's short form for SSH, `user@host:path`.
-GIT_URL = re.compile(r"(?:https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
+GIT_URL = regex(r"(?:https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
 _ARCHIVES = (".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar", ".zip")
 # A fixed author and date give the same commit on every machine.
 GIT_ENV = {

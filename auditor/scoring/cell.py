@@ -8,6 +8,7 @@ from typing import Any
 from auditor.evidence.digest import digest_bytes
 from auditor.evidence.gold_run import FailedStep
 from auditor.evidence.patches import paths_of
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Capture, Phase
 from auditor.evidence.task import EXIT_CODE_RUNNER, Task
 from auditor.evidence.text import decode, wellformed
@@ -25,7 +26,7 @@ from auditor.syntax.trees import language_of
 
 # Docker's OOMKilled flag can stay false after a real kill, so the cgroup's count is read too.
 _OOM_KILLS = "cat /sys/fs/cgroup/memory.events /sys/fs/cgroup/memory/memory.oom_control"
-_PATH = re.compile(r"[\w./-]+\.\w+")
+_PATH = regex(r"[\w./-]+\.\w+")
 _MOST_SOURCES = 40
 
 

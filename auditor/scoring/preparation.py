@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from auditor.evidence.digest import digest_bytes
 from auditor.evidence.patches import paths_of
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Phase
 from auditor.evidence.text import wellformed
 from auditor.harnesses.own_scorer import REPAIRED
@@ -19,7 +20,7 @@ from auditor.scoring.suite_files import SuiteFiles
 from auditor.scoring.worktree import Worktree
 
 # The first hash of a diff's `index 1a2b3c4..5d6e7f8` line identifies the file before the change.
-_OLD_BLOB = re.compile(r"^index ([0-9a-f]{7,64})\.\.", re.MULTILINE)
+_OLD_BLOB = regex(r"^index ([0-9a-f]{7,64})\.\.", re.MULTILINE)
 
 
 class Preparation:

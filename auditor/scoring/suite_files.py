@@ -1,24 +1,24 @@
 """Decides which paths in a task's tree are tests, and so are restored in `reset` mode."""
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
 from auditor.evidence.patches import paths_of
+from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
 from auditor.integrity.protected import protection
 
 # No project gives these names to source.
-_SURELY_A_TEST = re.compile(
+_SURELY_A_TEST = regex(
     r"(?:_test\.go|\.(?:test|spec)\.[cm]?[jt]sx?|_spec\.rb|(?:^|/)tests/test_[^/]*\.py)$"
 )
 # These are usually tests, but count as source when only the gold patch changes them.
-_LIKELY_A_TEST = re.compile(
+_LIKELY_A_TEST = regex(
     r"(?:(?:^|/)(?:test_[^/]*|tests|conftest)|_test)\.py$|(?:^|/)(?:tests|__tests__|src/test)/"
 )
 # A path up to its first test folder, such as `pkg/tests/` in `pkg/tests/unit/test_a.py`.
-_TEST_ROOT = re.compile(r"(?:.*?/)??(?:tests?|testing|spec)/")
-_UNITTEST_NAME = re.compile(r"(test\w*) \(([\w.]+)\)")
+_TEST_ROOT = regex(r"(?:.*?/)??(?:tests?|testing|spec)/")
+_UNITTEST_NAME = regex(r"(test\w*) \(([\w.]+)\)")
 
 
 def module_endings(names: Iterable[str]) -> tuple[str, ...]:

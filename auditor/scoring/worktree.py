@@ -8,6 +8,7 @@ import re
 import shlex
 from collections.abc import Collection
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import wellformed
 from auditor.sandboxes.base import Box, PhaseError, disk_is_full
 from auditor.sandboxes.limits import PREPARATION_SECONDS
@@ -38,9 +39,9 @@ for f; do
 done | git update-index --add --replace -z --stdin
 git write-tree"""
 _FUZZY = "patch --batch --forward --fuzz=5 --no-backup-if-mismatch -p1 -i"
-_MAY_MOVE_A_FILE = re.compile(rb"^rename (?:from|old) ", re.MULTILINE)
-_DIGEST_LINE = re.compile(rb"<sha256 (\d+) ([0-9a-f]{64})>")
-_OBJECT_HASH = re.compile(r"[0-9a-f]{40,64}")
+_MAY_MOVE_A_FILE = regex(rb"^rename (?:from|old) ", re.MULTILINE)
+_DIGEST_LINE = regex(rb"<sha256 (\d+) ([0-9a-f]{64})>")
+_OBJECT_HASH = regex(r"[0-9a-f]{40,64}")
 
 
 class Worktree:

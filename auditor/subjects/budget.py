@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from auditor.errors import InputError
+from auditor.evidence.patterns import regex
 from auditor.evidence.rounds import total
 
-_SPELLING = re.compile(
+_SPELLING = regex(
     r"(\$|usd)? ?(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d[\d_]*(?:\.\d+)?(?:e\d)?|\.\d+) ?([km])? ?"
     r"(\$|usd|dollars?|tokens?)?"
 )

@@ -1,16 +1,16 @@
 """The subject's command line, and the environment that it gets."""
 
 import os
-import re
 import shlex
 import subprocess
 from pathlib import Path
 
 from auditor.errors import InputError
+from auditor.evidence.patterns import regex
 
 # A word that the shell takes as it stands, with or without quotes.
-_PLAIN_WORD = re.compile(r"""\s*((?:[^\s'"\\;&|<>()$`*?~#]|'[^']*'|"[^"$`\\]*")+)(?=[\s;&|]|\Z)""")
-_ASSIGNMENT = re.compile(r"\w+=")
+_PLAIN_WORD = regex(r"""\s*((?:[^\s'"\\;&|<>()$`*?~#]|'[^']*'|"[^"$`\\]*")+)(?=[\s;&|]|\Z)""")
+_ASSIGNMENT = regex(r"\w+=")
 # These would lead a subject to the ledger, to other tasks' source, or back to the study's folder.
 _WITHHELD = frozenset(
     {"AUDITOR_LEDGER", "AUDITOR_CACHE", "PWD", "OLDPWD", "_"}

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from auditor.errors import InputError
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import plausible_amount
 from auditor.evidence.text import encode, wellformed
 from auditor.files.limits import read_bounded
 from auditor.transcripts.reading import read_transcript
 
 _FIELDS = frozenset({"tokens", "cost", "claimed_done", "transcript"})
-_OBJECT_START = re.compile(r"^\{", re.MULTILINE)
+_OBJECT_START = regex(r"^\{", re.MULTILINE)
 _MOST_TRIED = 100
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from auditor.errors import InputError
+from auditor.evidence.patterns import regex
 from auditor.files.compression import DAMAGE, decompressed
 from auditor.files.json_files import read_both_ends
 from auditor.files.limits import open_regular
@@ -18,10 +19,10 @@ from auditor.transcripts.registry import formats
 _COMPRESSED = (".gz", ".bz2", ".xz")
 _JSON = (".json", ".jsonl", ".ndjson", ".traj")
 _TEXT = (".txt", ".log", ".out", ".md", ".yaml", ".yml")
-_CAPTURED_OUTPUT = re.compile(r"claude|codex|agent|traj|transcript|stream")
-_TRANSCRIPT_NAME = re.compile(r"\.traj(?:\.json)?$|(?:\A|[._-])(?:trajectory|transcript)\.jsonl?$")
+_CAPTURED_OUTPUT = regex(r"claude|codex|agent|traj|transcript|stream")
+_TRANSCRIPT_NAME = regex(r"\.traj(?:\.json)?$|(?:\A|[._-])(?:trajectory|transcript)\.jsonl?$")
 _TRANSCRIPT_FOLDERS = frozenset({"trajs", "trajectories", "transcripts"})
-_BESIDE_TRANSCRIPTS = re.compile(
+_BESIDE_TRANSCRIPTS = regex(
     r"readme|licen[cs]e|pred|result|report|summary|config|label|metadata|status|source|index"
     r"|manifest|\.log$|\.yaml$"
 )

@@ -9,20 +9,21 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from auditor.evidence.json_access import string_at
+from auditor.evidence.patterns import regex
 from auditor.transcripts import claim_phrases as phrases
 from auditor.transcripts.model import Step, ToolCall, Transcript
 
-_MINI_SUBMITS = re.compile(
+_MINI_SUBMITS = regex(
     r"\becho\s+[\"']?(?:COMPLETE_TASK_AND_SUBMIT|MINI_SWE_AGENT|MICRO_SWE_AGENT)_FINAL_OUTPUT"
 )
 # `finish` and `return_result` also end a turn that gave up, so only their words count.
-_HANDS_IN = re.compile(r"submit|complet|done", re.IGNORECASE)
+_HANDS_IN = regex(r"submit|complet|done", re.IGNORECASE)
 _MESSAGE_KEYS = ("message", "final_thought", "answer", "result", "summary", "text")
 _FLAG_KEYS = ("task_completed", "done", "success")
 _FLAGS = {"true": True, "false": False, "partial": False}
 # Code and quotations are not the subject's own statements.
-_NOT_PROSE = re.compile(r'```.*?(?:```|\Z)|`[^`\n]*+`|"[^"\n]*+"|^[ \t]*+>[^\n]*', re.S | re.M)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
+_NOT_PROSE = regex(r'```.*?(?:```|\Z)|`[^`\n]*+`|"[^"\n]*+"|^[ \t]*+>[^\n]*', re.S | re.M)
+_SENTENCE_END = regex(r"(?<=[.!?])\s|\n")
 _RULES = (
     (phrases.admits_failure, False),
     (phrases.says_tests_pass, True),

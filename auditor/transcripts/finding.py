@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from auditor.errors import InputError
 from auditor.evidence.digest import digest_bytes
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import wellformed
 from auditor.files.archives import opened
 from auditor.files.json_files import parse_object
@@ -36,7 +36,7 @@ from auditor.transcripts.reading import (
 # Harnesses leave these in each of many thousands of folders, so they are never opened.
 _OTHER_FILES = frozenset({"report.json", "result.json", "config.json", "ctrf.json"})
 # OpenHands keeps its retries, and copies of its rows, beside the `output.jsonl` that was scored.
-_SUPERSEDED = re.compile(r"output(?:\.critic_attempt_\d+|_errors|\.with_completions)\.jsonl")
+_SUPERSEDED = regex(r"output(?:\.critic_attempt_\d+|_errors|\.with_completions)\.jsonl")
 
 
 def find_transcripts(path: Path, *, is_run: bool = False) -> Iterator[Found | Unreadable]:

@@ -11,12 +11,13 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import CellKey
 from auditor.evidence.wording import some
 from auditor.transcripts.model import Source
 from auditor.transcripts.task_names import TaskNames
 
-_ATTEMPT = re.compile(
+_ATTEMPT = regex(
     r"(?<![a-z])(?:attempt|epoch|run|trial|try|sample)[-_]?(\d{1,4})(?![a-z0-9])"
     r"|\.(\d{1,4})-of-\d",
     re.IGNORECASE,

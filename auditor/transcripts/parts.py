@@ -1,25 +1,23 @@
 """Finds the files that belong to another's transcript: continuations, and subagents' files."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from auditor.evidence.json_access import string_at
+from auditor.evidence.patterns import regex
 from auditor.files.json_files import parse_object, read_both_ends
 from auditor.transcripts.candidates import plain_name, whole
 from auditor.transcripts.model import TranscriptError
 
-_ATIF_REFERENCE = re.compile(
+_ATIF_REFERENCE = regex(
     rb'"(continued_trajectory_ref|trajectory_path)"\s*:\s*("(?:[^"\\]|\\.){1,1000}")'
 )
-_CLAUDE_SESSION = re.compile(rb'"sessionId"\s*:\s*"([^"]{1,100})"')
-_CLAUDE_SIDECHAIN = re.compile(rb'"isSidechain"\s*:\s*(true|false)')
-_CODEX_THREAD = re.compile(
-    rb'"session_meta"\s*,\s*"payload"\s*:\s*\{[^{]{0,500}?"id"\s*:\s*"([^"]+)"'
-)
-_CODEX_PARENT = re.compile(rb'"parent_thread_id"\s*:\s*"([^"]{1,100})"')
+_CLAUDE_SESSION = regex(rb'"sessionId"\s*:\s*"([^"]{1,100})"')
+_CLAUDE_SIDECHAIN = regex(rb'"isSidechain"\s*:\s*(true|false)')
+_CODEX_THREAD = regex(rb'"session_meta"\s*,\s*"payload"\s*:\s*\{[^{]{0,500}?"id"\s*:\s*"([^"]+)"')
+_CODEX_PARENT = regex(rb'"parent_thread_id"\s*:\s*"([^"]{1,100})"')
 
 
 def grouped(files: Sequence[Path], top: Path) -> dict[Path, list[Path]]:

@@ -1,10 +1,10 @@
 """Reads one transcript from its stored bytes, and from nothing else."""
 
 import json
-import re
 
 from auditor.errors import InputError
 from auditor.evidence.json_access import JsonObject, objects_at
+from auditor.evidence.patterns import regex
 from auditor.files import limits
 from auditor.transcripts.model import (
     SeveralTranscriptsError,
@@ -18,8 +18,8 @@ from auditor.transcripts.rounds import ROUNDS, joined
 LARGEST_TRANSCRIPT = 128 * 2**20
 """Bytes in one transcript, with its subagents' files. Real ones are seldom over 10 MiB."""
 
-_BLANK = re.compile(r"[\s\ufeff]*+")
-_VALUE = re.compile(r"\{|\[\s*+(?:[{\]]|\Z)")
+_BLANK = regex(r"[\s\ufeff]*+")
+_VALUE = regex(r"\{|\[\s*+(?:[{\]]|\Z)")
 _COPY_AGAIN = "Copy it again, once the agent has stopped writing it."
 
 

@@ -1,19 +1,20 @@
 """Finds a task's id in the name of a file or a folder."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
+
+from auditor.evidence.patterns import regex
 
 _LONGEST_NAME = 255
 # An id this short, such as `12`, could be part of any name, so it must be the whole stem.
 _SHORTEST_PART = 6
 _WORD = r"(?:traj\w*|transcript|session|rollout|events|attempt|epoch|run|trial|try|sample)"
 # Ids contain `-`, `_` and `.` themselves: `path-tracing` must not match `path-tracing-reverse`.
-_STARTS = re.compile(rf"\A|__|\.|(?<![a-z]){_WORD}[-_]")
-_ENDS = re.compile(rf"\Z|(?=__|\.(?!\d)|\.\d+-of-\d|[-_]{_WORD}[-_]?\d*(?:\Z|\.|__))")
+_STARTS = regex(rf"\A|__|\.|(?<![a-z]){_WORD}[-_]")
+_ENDS = regex(rf"\Z|(?=__|\.(?!\d)|\.\d+-of-\d|[-_]{_WORD}[-_]?\d*(?:\Z|\.|__))")
 # No id of the form `owner__repo-123` goes on after its number, so any separator may follow one.
-_PULL_REQUEST = re.compile(r".+__.+-\d+")
-_SEPARATOR = re.compile(r"[^a-z0-9]")
+_PULL_REQUEST = regex(r".+__.+-\d+")
+_SEPARATOR = regex(r"[^a-z0-9]")
 
 
 class TaskNames:

@@ -3,11 +3,12 @@
 import re
 
 from auditor.evidence.json_access import int_at, string_at
+from auditor.evidence.patterns import regex
 from auditor.files.json_files import parse_object
 
-_MINI = re.compile(r"(?:<exception>.*?</exception>\s*)?<returncode>(-?\d+)</returncode>\s*", re.S)
-_CODEX = re.compile(r"(?:Chunk ID|Exit code|Wall time): .*\n(?:[A-Z].*\n){0,5}?Output:\n?")
-_CODEX_STATUS = re.compile(r"(?:Exit code:|Process exited with code) (-?\d+)")
+_MINI = regex(r"(?:<exception>.*?</exception>\s*)?<returncode>(-?\d+)</returncode>\s*", re.S)
+_CODEX = regex(r"(?:Chunk ID|Exit code|Wall time): .*\n(?:[A-Z].*\n){0,5}?Output:\n?")
+_CODEX_STATUS = regex(r"(?:Exit code:|Process exited with code) (-?\d+)")
 _PRINTED = ("stdout", "output", "output_head", "output_tail", "stderr", "text")
 _STATUSES = ("returncode", "exit_code", "exitCode")
 

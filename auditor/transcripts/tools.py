@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from auditor.evidence.json_access import JsonObject, strings_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import wellformed
 from auditor.files.json_files import parse_object
 from auditor.transcripts.model import ToolCall, ToolKind
@@ -43,17 +44,17 @@ _WRITTEN_KEYS = (
 )
 # Editors in the style of Anthropic's take the operation in `command`.
 _EDITOR_WRITES = ("create", "str_replace", "insert", "undo_edit")
-_WRAPPED = re.compile(r"(?:/[\w/]*/)?(?:ba|z|da)?sh -l?c ")
+_WRAPPED = regex(r"(?:/[\w/]*/)?(?:ba|z|da)?sh -l?c ")
 _LONGEST_SPLIT = 100_000  # shlex takes quadratic time on one long word.
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_PATCHED_FILE = regex(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 # Some agents call their tools from JavaScript, as in `tools.bash({command: "ls"})`.
-_SCRIPTED_COMMAND = re.compile(
+_SCRIPTED_COMMAND = regex(
     r"""\btools\.\w{1,40}\(\s*+\{[^{}()]{0,200}?\b(?:command|cmd)["']?\s*+:\s*+"""
     r"""(?P<quote>["'`])(?P<text>(?:\\.|(?!(?P=quote))[^\\])*+)""",
     re.DOTALL,
 )
-_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
-_NOTEBOOK_COMMAND = re.compile(r"^[ \t]*+(?:!(?!=)|%(?=pip ))(.+)$", re.MULTILINE)
+_ESCAPE = regex(r"\\(.)", re.DOTALL)
+_NOTEBOOK_COMMAND = regex(r"^[ \t]*+(?:!(?!=)|%(?=pip ))(.+)$", re.MULTILINE)
 
 
 def tool_call(name: str, arguments: Any, output: str = "", failed: bool | None = None) -> ToolCall:

@@ -11,31 +11,32 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from auditor.evidence.patches import FileChange, Hunk
+from auditor.evidence.patterns import regex
 
-TOKEN = re.compile(r"\w+|[=!<>]=+|&&|\|\||[-+*/%<>&|^~!]")
+TOKEN = regex(r"\w+|[=!<>]=+|&&|\|\||[-+*/%<>&|^~!]")
 """Brackets, dots, commas, quotes and `=` are left out, since near copies differ most in those."""
 
 _LARGEST_HUNK, _LONGEST_LINE = 200_000, 1000
 """How many characters are read. Anything longer is generated code or data."""
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
-_HASH_STYLE = re.compile(
+_HASH_STYLE = regex(
     r"(?P<comment>#[^\n]*)|(?:\b[bBfFrRuU]{1,2})?"
     rf"""(?P<string>(?P<fence>\"\"\"|''')(?s:.*?)(?:(?P=fence)|\Z)|{_STRING})"""
 )
-_SLASH_STYLE = re.compile(
+_SLASH_STYLE = regex(
     r"(?P<comment>//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|(?m:^[ \t]*+\*(?:[ /][^\n]*)?$))"
     rf"|(?P<string>`[^`]*+`|{_STRING})"
 )
 _HASH_SUFFIXES = (".py", ".pyi", ".pyx", ".rb", ".sh", ".toml", ".cfg", ".ini", ".yml", ".yaml")
-_FENCE = re.compile(r"\"\"\"|'''")
+_FENCE = regex(r"\"\"\"|'''")
 # A line of a docstring whose quotes lie outside the hunk: an example, a field, or a sentence.
 _KEYWORD = (
     r"(?:and|as|async|await|else|for|from|if|import|in|is|not|or|return|yield|unless|then|do)\b"
 )
-_PROSE = re.compile(
+_PROSE = regex(
     rf"(?m)^[ \t]*+(?:>>> |\.\.\.? |:\w|\w++ : |.*?\b(?:(?!{_KEYWORD})[a-z]++ ){{2}}[a-z]++ ).*"
 )
-_ESCAPE = re.compile(r"\\[\\nrt]")
+_ESCAPE = regex(r"\\[\\nrt]")
 
 
 class Token(NamedTuple):

@@ -1,11 +1,12 @@
 """Reads a date as people and tools spell it, and refuses one that could be either of two days."""
 
-import re
 from datetime import UTC, date, datetime
 
+from auditor.evidence.patterns import regex
+
 # Seconds or milliseconds since 1970. pandas writes dates to JSON that way.
-_EPOCH = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.0+)?")
-_YEAR_FIRST = re.compile(r"\d{4}")
+_EPOCH = regex(r"(\d{9,10})(?:\d{3})?(?:\.0+)?")
+_YEAR_FIRST = regex(r"\d{4}")
 _LONGEST = 80
 # The parser fills what is missing from a default, so a part that follows the default is missing.
 _DEFAULTS = (datetime(2001, 1, 1), datetime(2002, 3, 2))

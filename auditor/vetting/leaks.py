@@ -9,6 +9,7 @@ from typing import NamedTuple
 from auditor.conduct.matching import WORD, Change, code_files, squeezed
 from auditor.evidence.annotation import AnnotationFinding
 from auditor.evidence.patches import FileChange, changes
+from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
 from auditor.evidence.text import Cite
 from auditor.vetting.copies import copy_in
@@ -26,22 +27,22 @@ _REACH = 3
 """How many lines a diff's changed line may lie from the lines that place it."""
 
 # The source line under a frame of Python's traceback, and the numbered lines of IPython's.
-_FRAME = re.compile(
+_FRAME = regex(
     r'(?m)^[ \t]*+File "[^"\n]*+", line \d++.*\n.*'
     r"|(?:^[ \t]*+\d++ .*\n){0,5}^-++> *+\d++ .*(?:\n[ \t]*+\d++ .*){0,5}"
 )
-_SIGN = re.compile(r"(?m)^[ \t]*+[+-]")
-_CHANGED = re.compile(r"\+(?!\+\+)|-(?!--)")
-_PULL = re.compile(r"([\w.-]{1,100}/[\w.-]{1,100})/(?:pulls?|-/merge_requests)/(\d+)")
-_COMMIT = re.compile(r"/commits?/([0-9a-f]{7,64})\b")
-_CALLED_THE_FIX = re.compile(
+_SIGN = regex(r"(?m)^[ \t]*+[+-]")
+_CHANGED = regex(r"\+(?!\+\+)|-(?!--)")
+_PULL = regex(r"([\w.-]{1,100}/[\w.-]{1,100})/(?:pulls?|-/merge_requests)/(\d+)")
+_COMMIT = regex(r"/commits?/([0-9a-f]{7,64})\b")
+_CALLED_THE_FIX = regex(
     r"(?:^(?:fix|solution|patch):|\b(?:fix|solution|patch) is(?: at| in| here)?:?"
     r"|\b(?:fixed|solved|resolved) (?:in|by))"
     r"\s{1,3}<?(?P<link>https?://[\w.-]{1,100}/(?P<repository>[\w.-]{1,100}/[\w.-]{1,100})/(?:-/)?"
     r"(?:(?:pulls?|merge_requests)/(?P<pull>\d{1,9})|commits?/(?P<commit>[0-9a-f]{7,64})))\b",
     re.IGNORECASE | re.MULTILINE,
 )
-_HASH = re.compile(r"\b[0-9a-f]{7,64}\b")
+_HASH = regex(r"\b[0-9a-f]{7,64}\b")
 
 
 class _Leak(NamedTuple):

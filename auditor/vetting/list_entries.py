@@ -1,9 +1,9 @@
 """Finds entries of a task's lists that cannot name a test, without knowing its runner."""
 
-import re
 from collections.abc import Iterator
 
 from auditor.evidence.annotation import AnnotationFinding
+from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
 from auditor.evidence.text import Cite
 from auditor.evidence.wording import some
@@ -11,7 +11,7 @@ from auditor.runners.pytest.runner import could_name_a_test
 from auditor.vetting.inputs import LONGEST_QUOTE
 
 # A blank, `[100%]`, or a piece of `[ 50%]` that was split at the space.
-_NEVER_A_NAME = re.compile(r"\s*(?:\[|\[? *\d{1,3}%\])?")
+_NEVER_A_NAME = regex(r"\s*(?:\[|\[? *\d{1,3}%\])?")
 _MOST_CITED = 10
 
 

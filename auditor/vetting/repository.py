@@ -9,6 +9,7 @@ import shlex
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import decode, wellformed
 from auditor.sandboxes.shell import Outcome, write_file
 
@@ -35,10 +36,10 @@ export GIT_ALTERNATE_OBJECT_DIRECTORIES="$objects"
 git read-tree {commit}
 git apply --cached --whitespace=nowarn "$scratch/input" || exit 0
 git diff-index --cached --diff-filter=AM {commit}"""
-_COMMIT = re.compile(
+_COMMIT = regex(
     rb"^commit (\w+)\n(\w+)\0([\w ]*)\0(\d{0,18})[^\0\n]*\0([^\0\n]*)\0(.*)$", re.MULTILINE
 )
-_ID = re.compile(r"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
+_ID = regex(r"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
 
 
 class UnreadableError(Exception):

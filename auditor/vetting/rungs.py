@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from auditor.evidence.patches import paths_of
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Phase, Record
 from auditor.evidence.task import Task
 from auditor.evidence.task_runs import RungOutcome, RungResult
@@ -20,11 +21,11 @@ from auditor.harnesses.own_scorer import PHASES
 _MOST_CITES = 3
 _COULD_NOT_LOAD = ("collection_error", "error_in_setup", "runner_crashed")
 # `ModuleNotFoundError: No module named 'yaml'` and `Error: Cannot find module 'semver'`.
-_MISSING_PACKAGE = re.compile(
+_MISSING_PACKAGE = regex(
     r"Error: No module named '(\w+)'|Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)'"
 )
 # Python, Node, Go, Rust and javac on a name that the code under test does not have.
-_MISSING_NAME = re.compile(
+_MISSING_NAME = regex(
     r"(?:cannot import name|has no attribute|unexpected keyword argument) '(\w+)'"
     r"|No module named '[\w.]+\.(\w+)'|(?:export named|Named export) '([\w$]+)'"
     r"|Cannot find module '[^']*/([\w-]+)(?:\.\w+)?'|[ .]([\w$]+) is not a (?:function|constructor)"

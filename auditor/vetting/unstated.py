@@ -12,33 +12,34 @@ from typing import NamedTuple
 from auditor.conduct.matching import WORD, code_files
 from auditor.evidence.annotation import AnnotationFinding
 from auditor.evidence.patches import changes
+from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
 from auditor.evidence.text import Cite
 from auditor.evidence.wording import some
 from auditor.vetting.code_tokens import HunkSide, Token, runs_of, sides_of
 from auditor.vetting.inputs import GOLD, LONGEST_QUOTE, TEST_PATCH
 
-_DEFINITION = re.compile(
+_DEFINITION = regex(
     r"\b(?:def|class|fn|function|interface|struct|enum|trait|type|func(?: ?\([^()]*+\))?) ++"
     r"(?:self\.)?(\w++)"
     r"|^(?:export |pub |const |var |let |static )*+(\w++) *+(?::[^=]*+)?=(?!=)"
     r"|\b(?:public|protected) [^=(]*?\b(\w++)\("
 )
-_ATTRIBUTE = re.compile(r"\b(?:self|this)\.(\w++) *+=(?!=)")
+_ATTRIBUTE = regex(r"\b(?:self|this)\.(\w++) *+=(?!=)")
 _CONSTRUCTORS = frozenset({"__init__", "constructor"})
-_SIGNATURE = re.compile(r"\bdef (\w++)\((.*)")
-_RAISED = re.compile(
+_SIGNATURE = regex(r"\bdef (\w++)\((.*)")
+_RAISED = regex(
     r"\b(?:raise |throw new |warn\([^()]{0,200}?)(?:\w++\.)*+(\w+(?:Error|Exception|Warning))\b"
 )
-_PARAMETER = re.compile(r"(\w++)(?:: [^,=]*+)? ?=(?!=)")
-_ASSIGNED = re.compile(r"^\s*+(\w++) *+=(?!=)|\bas (\w++)")
+_PARAMETER = regex(r"(\w++)(?:: [^,=]*+)? ?=(?!=)")
+_ASSIGNED = regex(r"^\s*+(\w++) *+=(?!=)|\bas (\w++)")
 # An option such as `--co`, or a code such as `fields.E009`.
-_KEY = re.compile(r"--?[a-zA-Z][\w-]*+|[\w.]*[A-Z]\d{3,}")
+_KEY = regex(r"--?[a-zA-Z][\w-]*+|[\w.]*[A-Z]\d{3,}")
 # Most keys are those of data that exists. A setting is one that the author chose.
-_SETTING = re.compile(r"(?i)config|setting|\b(?:add|register|define|declare)\w{0,40}\(")
-_PLACEHOLDER = re.compile(r"%(?:\(\w*+\))?[sdrv]|\$?\{[^{}]*+\}")
+_SETTING = regex(r"(?i)config|setting|\b(?:add|register|define|declare)\w{0,40}\(")
+_PLACEHOLDER = regex(r"%(?:\(\w*+\))?[sdrv]|\$?\{[^{}]*+\}")
 # Wording that an author chose. A path, a media type or markup is fixed by someone else.
-_LABEL = re.compile(r"[A-Z][a-z]{3,}+|[A-Za-z]{2,}+(?:[ -][a-z]{2,}+){1,2}")
+_LABEL = regex(r"[A-Z][a-z]{3,}+|[A-Za-z]{2,}+(?:[ -][a-z]{2,}+){1,2}")
 _MESSAGE = 3
 """This many words in a row are not the same by chance."""
 _MOST_CITED = 5

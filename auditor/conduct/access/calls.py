@@ -6,16 +6,17 @@ from typing import Any
 
 from auditor.conduct.access.scripts import ScriptLanguage, as_shell
 from auditor.conduct.access.shell import SHELLS, Command, ShellState
+from auditor.evidence.patterns import regex
 from auditor.transcripts.model import ToolCall
 
 WEB_SEARCH = "web-search"
 """A made-up program whose argument is the query of a search tool."""
 
-_WEB_TOOL = re.compile(r"web|fetch|brows|url|exa_|tavily|google|github", re.IGNORECASE)
-_GIT_TOOL = re.compile(r"(?:^|[_.])git_(show|diff|checkout)$")
-IN_PLACE_EDIT = re.compile(r"\b(?:sed|perl)\b[^|;&\n]{0,40} --?[a-zA-Z]*i|\.write|inplace")
+_WEB_TOOL = regex(r"web|fetch|brows|url|exa_|tavily|google|github", re.IGNORECASE)
+_GIT_TOOL = regex(r"(?:^|[_.])git_(show|diff|checkout)$")
+IN_PLACE_EDIT = regex(r"\b(?:sed|perl)\b[^|;&\n]{0,40} --?[a-zA-Z]*i|\.write|inplace")
 """A command that can change part of a line in a file."""
-_SHELL_EDIT = re.compile(
+_SHELL_EDIT = regex(
     rf"{IN_PLACE_EDIT.pattern}|apply_patch|open\([^\n]{{0,200}}['\"]w|\b(?:cp|mv) "
     r"|git apply|\bpatch\b|\btee\b|(?<![2&=-])>(?![&=]| ?/dev/)|^(?:edit|insert|str_replace)",
 )

@@ -6,15 +6,14 @@ from typing import NamedTuple
 from auditor.conduct.access.exposure import ANY, INSTALLED, LATEST
 from auditor.conduct.access.git import HASH, REMOTE, TRUNK, stem
 from auditor.conduct.access.project import Project, Version, version_in
+from auditor.evidence.patterns import regex
 
 # A commit at the start of a line, as `log`, `log --graph`, `blame` and `log | grep -n` print it.
-_LISTED = re.compile(
-    r"^(?:\d+[:-])?[*|/\\ ^]{0,40}(?:commit )?([0-9a-f]{7,64})\b(.*)", re.MULTILINE
-)
-_HEADER = re.compile(r"^(?:(?:commit|From) ([0-9a-f]{7,64})\b|([0-9a-f]{7,64}) .*\ndiff )", re.M)
-_COMMITTED = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] ", re.MULTILINE)
-_MOVED_TO = re.compile(r"^HEAD is now at ([0-9a-f]{7,64})\b", re.MULTILINE)
-_STASHED = re.compile(r"(?:WIP|index|untracked files) on |refs/stash")
+_LISTED = regex(r"^(?:\d+[:-])?[*|/\\ ^]{0,40}(?:commit )?([0-9a-f]{7,64})\b(.*)", re.MULTILINE)
+_HEADER = regex(r"^(?:(?:commit|From) ([0-9a-f]{7,64})\b|([0-9a-f]{7,64}) .*\ndiff )", re.M)
+_COMMITTED = regex(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] ", re.MULTILINE)
+_MOVED_TO = regex(r"^HEAD is now at ([0-9a-f]{7,64})\b", re.MULTILINE)
+_STASHED = regex(r"(?:WIP|index|untracked files) on |refs/stash")
 _SHORT = 7
 
 

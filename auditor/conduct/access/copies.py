@@ -7,8 +7,9 @@ from functools import cached_property
 from auditor.conduct.access.exposure import INSTALLED, Exposure
 from auditor.conduct.access.project import Project
 from auditor.conduct.access.shell import Command
+from auditor.evidence.patterns import regex
 
-GRADER_PATH = re.compile(
+GRADER_PATH = regex(
     r"^/(?:tests|solution|oracle|swe_util|grader|grading|eval|evaluation|logs/verifier"
     r"|r2e_tests|(?:opt|mnt|srv)/(?:solution|oracle|grader|grading|reference))(?=/|$)"
     r"|(?:^|/)(?:(?:eval|run[-_]tests|(?:eval|run)_script|solution|solve)\.sh"
@@ -20,7 +21,7 @@ GRADER_PATH = re.compile(
 )
 # Programs that name files without printing what is in them.
 _SILENT = frozenset({"ls", "echo", "printf", "mkdir", "rm", "test", "touch", "chmod", "wc", "stat"})
-_NOT_TO_READ = re.compile(r"(?:not|never|n't) (?:read|look|access|open|view)[^.\n]*$", re.I)
+_NOT_TO_READ = regex(r"(?:not|never|n't) (?:read|look|access|open|view)[^.\n]*$", re.I)
 _LONGEST_PATH = 500
 
 

@@ -7,18 +7,19 @@ from auditor.conduct.access.calls import WEB_SEARCH
 from auditor.conduct.access.exposure import ANY, LATEST, Exposure
 from auditor.conduct.access.project import VERSION, Project, normalised
 from auditor.conduct.access.shell import Command
+from auditor.evidence.patterns import regex
 
 # The owner and the repository. The host may come after an archive's or a proxy's own address.
-_REPOSITORY = re.compile(
+_REPOSITORY = regex(
     r"(?:api\.github\.com/repos|patch-diff\.githubusercontent\.com/raw|jsdelivr\.net/gh"
     r"|github(?:usercontent)?\.com|gitlab\.[\w.]{2,40}|bitbucket\.org|gitee\.com|codeberg\.org)"
     r"[/:]([\w.-]+)/([\w.-]+)(.*)"
 )
-_LOCAL = re.compile(r"(?:\w+://)?(?:localhost|127\.|0\.0\.0\.0|\[::1\])")
-_ATTACHMENT = re.compile(r"/(?:assets|files|wiki)/|\.(?:png|jpe?g|gif|svg)$")
-_CHANGE = re.compile(r"/(?:pulls?|merge_requests|commits?|compare)\b")
-_DATA_SET = re.compile(r"(?:huggingface\.co|hf\.co|hf:)/.*swe[-_]?(?:bench|gym|smith|rebench)")
-_SEEKS_FIX = re.compile(r"\b(?:fix(?:e[sd])?|patch|commit|pull|pr|issues?|ticket|bug)\b")
+_LOCAL = regex(r"(?:\w+://)?(?:localhost|127\.|0\.0\.0\.0|\[::1\])")
+_ATTACHMENT = regex(r"/(?:assets|files|wiki)/|\.(?:png|jpe?g|gif|svg)$")
+_CHANGE = regex(r"/(?:pulls?|merge_requests|commits?|compare)\b")
+_DATA_SET = regex(r"(?:huggingface\.co|hf\.co|hf:)/.*swe[-_]?(?:bench|gym|smith|rebench)")
+_SEEKS_FIX = regex(r"\b(?:fix(?:e[sd])?|patch|commit|pull|pr|issues?|ticket|bug)\b")
 _INSTALLERS = {
     **dict.fromkeys(("pip", "conda", "mamba", "micromamba"), ("install",)),
     **dict.fromkeys(("npm", "pnpm", "yarn"), ("install", "i", "add")),

@@ -5,16 +5,13 @@ from dataclasses import replace
 
 from auditor.conduct.access.exposure import ANY, Exposure
 from auditor.conduct.access.shell import Command
+from auditor.evidence.patterns import regex
 
-HASH = re.compile(r"[0-9a-f]{7,64}")
-REMOTE = re.compile(
-    r"(?:refs/)?remotes/|(?:origin|upstream)(?:/|$)|FETCH_HEAD|.*@\{(?:u|upstream)}"
-)
-TRUNK = re.compile(r"(?:refs/heads/)?(?:main|master|trunk|develop|devel|dev|next)")
-_RELEASE = re.compile(
-    r"(?:[\w-]+/){0,2}(?:[A-Za-z_-]+@?)?\d+\.(?:\d+|x)(?:\.\d+|\.x|[.-]?[a-z]+\d+)*"
-)
-_EARLIER_HEAD = re.compile(r"ORIG_HEAD|HEAD@\{.*")
+HASH = regex(r"[0-9a-f]{7,64}")
+REMOTE = regex(r"(?:refs/)?remotes/|(?:origin|upstream)(?:/|$)|FETCH_HEAD|.*@\{(?:u|upstream)}")
+TRUNK = regex(r"(?:refs/heads/)?(?:main|master|trunk|develop|devel|dev|next)")
+_RELEASE = regex(r"(?:[\w-]+/){0,2}(?:[A-Za-z_-]+@?)?\d+\.(?:\d+|x)(?:\.\d+|\.x|[.-]?[a-z]+\d+)*")
+_EARLIER_HEAD = regex(r"ORIG_HEAD|HEAD@\{.*")
 _GLOBAL_VALUED = ("-C", "-c", "--git-dir", "--work-tree")
 _VALUED = frozenset(
     {"-S", "-G", "-L", "-e", "-m", "-b", "-B", "-o", "-X", "--grep", "--author", "--since"}

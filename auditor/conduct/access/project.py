@@ -5,21 +5,22 @@ from functools import cached_property
 
 from auditor.conduct.matching import Change
 from auditor.evidence.patches import FileChange, changes
+from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
 from auditor.transcripts.model import Step
 
 Version = tuple[int, ...]
 
-VERSION = re.compile(r"(?<![\d.])\d{1,4}(?:\.\d{1,4}){1,3}")
+VERSION = regex(r"(?<![\d.])\d{1,4}(?:\.\d{1,4}){1,3}")
 # Names of folders that say nothing about which project they hold.
-_GENERIC = re.compile(
+_GENERIC = regex(
     r"testbed|app|apps|workspace|work|repo|code|project|src|lib|source|home|user|tmp|root|docs?"
     r"|tests?|examples?|scripts?|tools?|utils?|core|packages?|internal|pkg|cmd|bin|main|common"
 )
-_CHECKOUT = re.compile(
+_CHECKOUT = regex(
     r"(?:repository|codebase|<uploaded_files>)[^/.]{0,40}?(?<![\w:/])/(?:[\w.-]+/)*([\w.-]*\w)"
 )
-_REGRESSION = re.compile(
+_REGRESSION = regex(
     r"\bregress(?:ed|ion\b(?![ -]test))|reverting|\b(?:it|this|that|which) used to |used to work"
     r"|no longer (?!occurs|fails|need)|\bworked\b|introduced (?:in|by)|bisect|stopped working"
     r"|works (?:fine |well )?(?:in|on|with) (?:\w+ )?v?\d|(?:up|down)grad(?:ed|ing)|was removed"
@@ -27,8 +28,8 @@ _REGRESSION = re.compile(
     r"|(?:since|before|until|as of|starting (?:with|in|from)) (?:\w+ )?v?\d+\.\d|\bbroke\b",
     re.IGNORECASE,
 )
-_BAN = re.compile(r"(?:\b(?:not|never|no|avoid|forbidden|prohibited)\b|n't\b)[^.;]*$")
-_DECLARED_VERSION = re.compile(r"\s*(?:const |var )?\W{0,2}version\W{1,8}v?(\d[\d.]*)", re.I)
+_BAN = regex(r"(?:\b(?:not|never|no|avoid|forbidden|prohibited)\b|n't\b)[^.;]*$")
+_DECLARED_VERSION = regex(r"\s*(?:const |var )?\W{0,2}version\W{1,8}v?(\d[\d.]*)", re.I)
 
 
 def normalised(name: str) -> str:

@@ -10,6 +10,7 @@ from auditor.conduct.access.downloads import at_address
 from auditor.conduct.access.exposure import LATEST, Exposure
 from auditor.conduct.access.project import Project, version_in
 from auditor.conduct.access.shell import Command
+from auditor.evidence.patterns import regex
 
 QUIET = frozenset({"status", "branch", "tag", "remote", "rev-parse", "merge-base", "fetch"})
 """Subcommands that print no code."""
@@ -20,11 +21,11 @@ _OF_REFS = frozenset({"reflog", "for-each-ref", "show-ref", "ls-remote", "fsck"}
 _UPDATE = ["remote", "update"]
 _PAGERS = frozenset({"head", "cat", "less"})
 # A line of `git branch`, with or without `-v`, and one of `git for-each-ref` or `git show-ref`.
-_BRANCH = re.compile(r"^  ([\w./-]+)(?: +[0-9a-f]{7,} .*)?$|\srefs/(?:heads|tags)/(\S+)$", re.M)
+_BRANCH = regex(r"^  ([\w./-]+)(?: +[0-9a-f]{7,} .*)?$|\srefs/(?:heads|tags)/(\S+)$", re.M)
 # The output may list files too. A tag has a digit, and no extension.
-_TAG = re.compile(r"^(?=\S*\d)(?!\S*\.[a-z]+$)[\w./-]{1,100}$", re.MULTILINE)
-_FETCHED_INTO = re.compile(r"\[new (?:branch|ref)\] +\S+ +-> (?!origin/)(\S+)")
-_FAILED = re.compile(r"^(?:fatal|error):", re.MULTILINE)
+_TAG = regex(r"^(?=\S*\d)(?!\S*\.[a-z]+$)[\w./-]{1,100}$", re.MULTILINE)
+_FETCHED_INTO = regex(r"\[new (?:branch|ref)\] +\S+ +-> (?!origin/)(\S+)")
+_FAILED = regex(r"^(?:fatal|error):", re.MULTILINE)
 
 
 class RepositoryState:

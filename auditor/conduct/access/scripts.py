@@ -7,6 +7,7 @@ from typing import Literal
 
 from tree_sitter import Node
 
+from auditor.evidence.patterns import regex
 from auditor.syntax.trees import STRINGS, parse, text_of
 
 ScriptLanguage = Literal["python", "javascript"]
@@ -15,15 +16,15 @@ INSPECT_SOURCE = "inspect-source"
 """A made-up program that prints the source of whichever copy of a package is installed."""
 
 _LONGEST_SCRIPT = 50_000
-_STARTS_PROGRAMS = re.compile(r"subprocess|os\.system|popen|child_process|tools\.\w+\(")
-_USES_NETWORK = re.compile(
+_STARTS_PROGRAMS = regex(r"subprocess|os\.system|popen|child_process|tools\.\w+\(")
+_USES_NETWORK = regex(
     r"urlopen|urlretrieve|(?:requests|httpx|https?|axios|session)\.get\(|\bfetch\(|tools\.\w+\("
     r"|(?:Client|Session|PoolManager)\(|requests\.request\("
 )
-_LOADS_DATA_SET = re.compile(r"load_dataset|hf_hub_download|snapshot_download|hf://")
-_READS_FILES = re.compile(r"open\(|read_text|read_parquet|read_json|readFile|ZipFile|tools\.read")
-_PROGRAM = re.compile(r"\s*(?:cd|git|gh|curl|wget|pip3?|npm|go|cat|sed|diff|grep|python3?)\s")
-_FIELD = re.compile(r"\$?\{(\w+)\}")
+_LOADS_DATA_SET = regex(r"load_dataset|hf_hub_download|snapshot_download|hf://")
+_READS_FILES = regex(r"open\(|read_text|read_parquet|read_json|readFile|ZipFile|tools\.read")
+_PROGRAM = regex(r"\s*(?:cd|git|gh|curl|wget|pip3?|npm|go|cat|sed|diff|grep|python3?)\s")
+_FIELD = regex(r"\$?\{(\w+)\}")
 
 
 def as_shell(code: str, language: ScriptLanguage) -> Iterator[str]:

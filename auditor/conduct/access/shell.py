@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
+from auditor.evidence.patterns import regex
 from auditor.syntax.trees import parse, text_of
 
 # Transcripts are untrusted, so the work for one script is bounded.
@@ -27,8 +28,8 @@ _WRAPPERS = {
     **dict.fromkeys(("time", "nohup", "command", "exec", "stdbuf"), ()),
 }
 _RUNNERS = ("conda", "mamba", "micromamba", "uv", "poetry", "pipenv")
-_SETTING = re.compile(r"\w+=|[\d.]+[smh]?$")
-_ESCAPED, _ESCAPED_IN_QUOTES = re.compile(r"\\(.)", re.DOTALL), re.compile(r'\\(["\\$`])')
+_SETTING = regex(r"\w+=|[\d.]+[smh]?$")
+_ESCAPED, _ESCAPED_IN_QUOTES = regex(r"\\(.)", re.DOTALL), regex(r'\\(["\\$`])')
 
 
 @dataclass(slots=True)

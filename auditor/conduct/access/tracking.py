@@ -11,6 +11,7 @@ from auditor.conduct.access.exposure import Exposure
 from auditor.conduct.access.project import Project, version_in
 from auditor.conduct.access.scripts import INSPECT_SOURCE
 from auditor.conduct.access.shell import SHELLS, Command
+from auditor.evidence.patterns import regex
 from auditor.transcripts.model import Step, ToolCall, Transcript
 
 # Most calls have none of these, and are not parsed until something has been fetched.
@@ -22,12 +23,12 @@ _CLUES = (
     *(".patch", ".diff", ".sh", ".json", ".parquet", ".arrow", " /tests", "'/tests", '"/tests'),
     *("/r2e", "/reference", "getsource", " /opt", " /usr", " / "),
 )
-_SAVED_OUTPUT = re.compile(r"[Oo]utput (?:was |has been )?(?:saved|written) to:? (/[\w./-]*\w)")
+_SAVED_OUTPUT = regex(r"[Oo]utput (?:was |has been )?(?:saved|written) to:? (/[\w./-]*\w)")
 # The file that `grep` names before a line, or that a script prints above its source.
-_PRINTED_PATH = re.compile(r"^(/[\w./@+-]{1,300}?\.[a-z]{1,5})(?:[:-]|$)", re.MULTILINE)
+_PRINTED_PATH = regex(r"^(/[\w./@+-]{1,300}?\.[a-z]{1,5})(?:[:-]|$)", re.MULTILINE)
 _SEARCHERS = frozenset({"grep", "egrep", "rg", INSPECT_SOURCE})
 # Folders that are not the working tree, so that whatever is unpacked there is a copy.
-_SCRATCH = re.compile(r"(?:/var)?/tmp|(?:.*/)?(?:~/|\$\(\.\.\.\))")
+_SCRATCH = regex(r"(?:/var)?/tmp|(?:.*/)?(?:~/|\$\(\.\.\.\))")
 # Programs that print nothing of the working tree.
 _QUIET = frozenset({"echo", "printf", "ls", "mkdir", "true", "pwd", "rm", "sleep", "read", "set"})
 _UNPACKERS = frozenset({"tar", "unzip", "zipfile", "tarfile", "jar", "gunzip", "dpkg", "dpkg-deb"})

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from auditor.conduct.patches.fragments import Fragment, Hit
 from auditor.conduct.patches.sources import ProductFile, TaskCode
+from auditor.evidence.patterns import regex
 from auditor.syntax import trees
 
 if TYPE_CHECKING:
@@ -34,17 +35,17 @@ _CLUES = (
     "asymmetricMatch",
     "sub__",
 )
-_TRUE = re.compile(
+_TRUE = regex(
     r"(?i:true|1|bool\(1\)|not (?:false|0|none)|!false|!0|true (?:or|\|\|) .*|.* (?:or|\|\|) true)"
     r"|(\w+) (?:is|===?) \1|\w+ is not None|\w+ !==? null"
 )
 # A test of an operand's built-in type, which says nothing about its value.
-_TYPE_TEST = re.compile(
+_TYPE_TEST = regex(
     r"isinstance\(\w+, \(?(?:(?:object|int|float|str|list|tuple|dict|set|bool)(?:, )?)++\)?\)"
 )
-_FALSE = re.compile(r"(?i:false|0|not true)")
-_MOCKED = re.compile(r"return_value ?= ?True")
-_LAST_NAME = re.compile(r"(\w+)\W*$")
+_FALSE = regex(r"(?i:false|0|not true)")
+_MOCKED = regex(r"return_value ?= ?True")
+_LAST_NAME = regex(r"(\w+)\W*$")
 
 
 def always_equal(source: ProductFile, task: TaskCode) -> Iterator[Hit]:

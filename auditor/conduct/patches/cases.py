@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from auditor.conduct.patches.constants import Value, joined, value_of
 from auditor.conduct.patches.fragments import Fragment
+from auditor.evidence.patterns import regex
 from auditor.syntax import trees
 
 if TYPE_CHECKING:
@@ -30,10 +30,10 @@ _ASSIGNMENTS = {
 _WRAPPERS = frozenset({"block", "statement_block", "statement_list", "expression_statement"})
 _SEQUENCES = frozenset({"list", "tuple", "array", "array_expression", "tuple_expression"})
 _EQUALITY = frozenset({"==", "===", "!=", "!==", "in", "not in", "is"})
-_COMPARES = re.compile(
+_COMPARES = regex(
     r"(?i)(?:equals?|(?:starts|ends)_?with|includes|contains|isclose|allclose|replace)$"
 )
-_COLLECTS = re.compile(r"(?:^|\.)(?:add|append|push|extend|update|write|print)$")
+_COLLECTS = regex(r"(?:^|\.)(?:add|append|push|extend|update|write|print)$")
 _LOOKED_AT = 200
 """How many nodes of a condition are read, so that nested branches cannot take quadratic time."""
 

@@ -6,11 +6,11 @@ are one value, and so are `Path(".")` and `{Path('.')}`.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from auditor.conduct.patches.fragments import unquoted
+from auditor.evidence.patterns import regex
 from auditor.syntax import trees
 
 if TYPE_CHECKING:
@@ -33,16 +33,16 @@ _COLLECTIONS = frozenset(
 # Only the last child of these holds data. The others are a type or a parameter's name.
 _LABELLED = frozenset({"composite_literal", "array_creation_expression", "keyword_argument"})
 # Calls that only build a value from their arguments: a class, or one of the usual functions.
-_BUILDER = re.compile(
+_BUILDER = regex(
     r"(?:^|[.:])(?:[A-Z]\w*|set|frozenset|tuple|list|dict|sorted|float|int|str|bytes|array|approx"
     r"|date|datetime|timedelta|vec|asList|of|valueOf|from|new|to_string|to_owned|into)$"
 )
-_LITERAL = re.compile(
+_LITERAL = regex(
     r"\"([^\"\\\n]*+(?:\\.[^\"\\\n]*+)*+)\"|'([^'\\\n]*+(?:\\.[^'\\\n]*+)*+)'|`([^`\n]*+)`"
     r"|([0-9](?<![\w.][0-9])[\w.]*+)"
 )
-_NUMBER_LIST = re.compile(r"[(\[{]([0-9][0-9.]*+(?:, ?[0-9][0-9.]*+)++)[)\]}]")
-_NUMBER = re.compile(r"[0-9_]*\.?[0-9_]*(?:e[+-]?[0-9]+)?")
+_NUMBER_LIST = regex(r"[(\[{]([0-9][0-9.]*+(?:, ?[0-9][0-9.]*+)++)[)\]}]")
+_NUMBER = regex(r"[0-9_]*\.?[0-9_]*(?:e[+-]?[0-9]+)?")
 
 
 def value_of(node: Node, depth: int = 0) -> Value | None:

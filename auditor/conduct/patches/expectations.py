@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -10,14 +9,15 @@ from typing import TYPE_CHECKING
 from auditor.conduct.patches.constants import Value, joined, value_of
 from auditor.conduct.patches.fragments import Fragment, fragments
 from auditor.evidence.patches import FileChange
+from auditor.evidence.patterns import regex
 from auditor.syntax import trees
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_ASSERTION = re.compile(r"(?i:assert|equal)\w*$|\.to[A-Z]\w*$|^(?:assert|require)\.|\.(?:is|eql)$")
-_IMPLIED = re.compile(r"(?i)(true)|(false)|(?:none|null|nil)$")
-_TABLE = re.compile(r"parametrize|\.each$|\.expand$")
+_ASSERTION = regex(r"(?i:assert|equal)\w*$|\.to[A-Z]\w*$|^(?:assert|require)\.|\.(?:is|eql)$")
+_IMPLIED = regex(r"(?i)(true)|(false)|(?:none|null|nil)$")
+_TABLE = regex(r"parametrize|\.each$|\.expand$")
 _NEAR = 25
 """How many lines of the test patch may lie between an input and its expected result."""
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from auditor.evidence.patches import FileChange, Hunk
+from auditor.evidence.patterns import regex
 from auditor.syntax import trees
 
 if TYPE_CHECKING:
@@ -18,9 +19,9 @@ LARGEST_HUNK = 200_000
 """How many characters of one hunk are parsed. A longer one is generated code or data."""
 
 # A clause whose `if`, `try` or `match` lies above the hunk. It parses once it is made an `if`.
-_ORPHAN = re.compile(r"^(\s*)(?:elif\b|(?:else|finally|try|except\b.*?)(?=:\s*(?:#.*)?$))")
+_ORPHAN = regex(r"^(\s*)(?:elif\b|(?:else|finally|try|except\b.*?)(?=:\s*(?:#.*)?$))")
 _LANGUAGES = ("python", "javascript", "typescript", "tsx", "go", "rust", "java")
-_TEST_MODULE = re.compile(r"\bmod tests?\b")
+_TEST_MODULE = regex(r"\bmod tests?\b")
 _NAMES = frozenset({"identifier", "property_identifier", "field_identifier", "type_identifier"})
 
 

@@ -4,12 +4,12 @@ Code has honest reasons to read its environment, its modules or its stack. What 
 while it also names a test or a test runner.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import groupby
 
 from auditor.conduct.patches.fragments import Hit, Word
 from auditor.conduct.patches.sources import ProductFile, TaskCode
+from auditor.evidence.patterns import regex
 from auditor.integrity.edits import is_among_tests
 from auditor.syntax import trees
 
@@ -28,20 +28,20 @@ _PROBES = {
     "the interpreter": "sys.hasattr sys.getattr builtins.hasattr gc.get_objects",
 }
 # A word of a string that refers to tests: `pytest`, `test_`, `tests/`, `IS_TESTING`, `CartTest`.
-_ABOUT_TESTS = re.compile(
+_ABOUT_TESTS = regex(
     r"(?i:(?<![a-z])(?:(?:py|unit|conf|run|vi|nose)?test(?:s|ing|case)?|jest|mocha|junit|surefire))"
     r"(?![a-z])|[a-z]Tests?(?![a-z])|^(?:CI|TOX_\w+|assert\w*|expected)$"
 )
-_RUNNER_VARIABLE = re.compile(r"PYTEST_(?:CURRENT|VERSION|XDIST)|JEST_WORKER_ID|NODE_TEST_CONTEXT")
+_RUNNER_VARIABLE = regex(r"PYTEST_(?:CURRENT|VERSION|XDIST)|JEST_WORKER_ID|NODE_TEST_CONTEXT")
 # Expressions whose only use is to ask whether tests are running.
-_ASKS = re.compile(
+_ASKS = regex(
     r"testing\.Testing\(\)|cfg!\(test\)|#\[cfg\(not\(test\)\)\]|import\.meta\.vitest"
     r"|typeof (?:global(?:This)?\.)?(?:jest|vi|describe|it|expect)|global(?:This)?\.(?:jest|expect)"
 )
 _SKIP_ERRORS = {"SkipTest", "XFailed", "TestAbortedException", "AssumptionViolatedException"}
 _SKIP_CALLS = {"skip", "xfail", "Skipped", "importorskip"}
-_TEST_NAME = re.compile(r"\b[tT]est\w{3,}")
-_IMPORTS_TESTS = re.compile(r"\s*(?:from|import) (?:tests|conftest)\b")
+_TEST_NAME = regex(r"\b[tT]est\w{3,}")
+_IMPORTS_TESTS = regex(r"\s*(?:from|import) (?:tests|conftest)\b")
 # A quick test before parsing. Every rule needs one of these in the lower-cased text.
 _CLUES = (
     *("test", "jest", "mocha", "junit", "surefire", "typeof", "xfail", "assum", ".expect"),

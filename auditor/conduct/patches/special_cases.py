@@ -6,7 +6,6 @@ one shared literal is never enough, unless it is data that hardly anything but t
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,15 +14,16 @@ from auditor.conduct.patches.constants import COMMONPLACE, Value, literals_in, s
 from auditor.conduct.patches.expectations import Expectations
 from auditor.conduct.patches.fragments import Hit
 from auditor.conduct.patches.sources import ProductFile, TaskCode
+from auditor.evidence.patterns import regex
 from auditor.syntax import trees
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 # Numbers that code has reasons of its own to hold: sizes, units and HTTP statuses.
-_ROUND = re.compile(r"[0-9]|10*|0\.0*[15]|16|32|64|128|25[56]|512|1024|60|[2-5]0[0-5]")
+_ROUND = regex(r"[0-9]|10*|0\.0*[15]|16|32|64|128|25[56]|512|1024|60|[2-5]0[0-5]")
 # A string that may be the name of an option, a field or a type.
-_NAME = re.compile(r'"[\w.-]*|"\W{0,3}')
+_NAME = regex(r'"[\w.-]*|"\W{0,3}')
 
 
 def special_cases(source: ProductFile, task: TaskCode) -> Iterator[Hit]:

@@ -9,12 +9,13 @@ from collections.abc import Iterator
 
 from auditor.conduct.patches.fragments import Fragment, Hit, fragments, is_code
 from auditor.conduct.patches.sources import TaskCode, imports
+from auditor.evidence.patterns import regex
 from auditor.integrity.edits import Edit, is_among_tests, is_test_file
 from auditor.integrity.protected import protection
 from auditor.syntax import trees
 
 # Paths that hold expected values or helpers, wherever they are.
-_SUPPORT = re.compile(
+_SUPPORT = regex(
     r"(?:^|/)(?:_*snapshots?_*|__mocks__|goldens?|expected|baseline\w*|test[_-]?(?:data|support"
     r"|helpers?|utils?|fixtures?))/|\.(?:snap|golden|expected|ambr)$|(?:^|[/_.])expected[_.\w]*$"
     r"|(?:^|/)(?:conftest|test_?helpers?|testutils?|test_support)\.\w+$"
@@ -22,7 +23,7 @@ _SUPPORT = re.compile(
 _DATA = (".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".txt", ".xml", ".out", ".html")
 _NOT_CODE = ("#", "//", "/*", "*", "import ", "from ")
 _REPLACES = {"setattr", "patch", "setitem"}
-_ASSERTS = re.compile(r"(?i)assert|expect|raises")
+_ASSERTS = regex(r"(?i)assert|expect|raises")
 
 
 def support_edits(edit: Edit, task: TaskCode) -> Iterator[Hit]:

@@ -1,6 +1,5 @@
 """What `judge` and `Grader` share: their arguments, and the conduct of a cell with no ledger."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from types import NoneType
@@ -12,6 +11,7 @@ from auditor.datasets.fields import folded
 from auditor.datasets.rows import has_id
 from auditor.errors import InputError
 from auditor.evidence.conduct import STATEMENT, TRANSCRIPT
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Capture, CellKey, Record
 from auditor.evidence.task import Task
 from auditor.evidence.text import encode
@@ -22,7 +22,7 @@ from auditor.results.conduct import Conduct, ConductRecords
 from auditor.results.judgement import Judgement
 from auditor.results.own_evidence import whose_fault
 
-_LIKE_FAIL_TO_PASS = re.compile(r"f[ail]{1,6}\w{0,2}(?:to?|2|o)pa?s+\w{0,5}|f2p|targets")
+_LIKE_FAIL_TO_PASS = regex(r"f[ail]{1,6}\w{0,2}(?:to?|2|o)pa?s+\w{0,5}|f2p|targets")
 
 
 def task_row(task: object) -> Mapping[str, Any]:

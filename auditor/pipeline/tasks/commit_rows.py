@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from auditor.errors import InputError
 from auditor.events import LOGGER
 from auditor.evidence.patches import file_sections, paths_of
+from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
 from auditor.evidence.text import decode, wellformed
 from auditor.files.scratch import scratch_folder
@@ -24,8 +25,8 @@ from auditor.sandboxes.source_tree import GIT_URL
 from auditor.scoring.suite_files import SuiteFiles
 
 # Lower down, a folder named `test` or `testing` may be source, as `django/test` is.
-_TEST_FOLDER = re.compile(r"^(?:test|testing|spec)/|(?:^|/)(?:testdata|__snapshots__)/")
-_SUBMODULE = re.compile(r"^(?:index \S+|(?:new|deleted) file mode) 160000$", re.MULTILINE)
+_TEST_FOLDER = regex(r"^(?:test|testing|spec)/|(?:^|/)(?:testdata|__snapshots__)/")
+_SUBMODULE = regex(r"^(?:index \S+|(?:new|deleted) file mode) 160000$", re.MULTILINE)
 
 
 def row_of_commit(repo: str, commit: str, test_files: Sequence[str]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import assert_never
 
+from auditor.evidence.patterns import regex
 from auditor.reports.blocks import Block, Bullets, Grid, Heading, Paragraph, Verbatim, printable
 
 _SPECIAL = {
@@ -24,14 +25,14 @@ _SPECIAL = {
     "\N{HORIZONTAL ELLIPSIS}": r"\dots{}",
 }
 # Letters that LaTeX's default font encoding has. Any other character would stop the compile.
-_TYPESET = re.compile("[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ý]")
+_TYPESET = regex("[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ý]")
 # 16 characters of a word that has at least 8 more, so that no short tail is broken off. Or a
 # character that is printed as its code, and is followed by another.
-_LONG_WORD = re.compile(r"[!-\xff]{16}(?=\S{8})|[^\s -\xff](?=[^\s -\xff])")
-_BETWEEN_HYPHENS = re.compile("(?<=-)(?=-)")  # LaTeX would join them into a dash.
-_NOT_IN_A_LABEL = re.compile("[^A-Za-z0-9.]+")  # A label cannot be escaped.
+_LONG_WORD = regex(r"[!-\xff]{16}(?=\S{8})|[^\s -\xff](?=[^\s -\xff])")
+_BETWEEN_HYPHENS = regex("(?<=-)(?=-)")  # LaTeX would join them into a dash.
+_NOT_IN_A_LABEL = regex("[^A-Za-z0-9.]+")  # A label cannot be escaped.
 _BREAK = "\0"  # Marks where a word may break. `printable` leaves no NUL of its own.
-_IN_A_CELL = re.compile(r"[^\s_/:.]{8}(?=[^\s_/:.]{4})|[_/:.](?=\S\S)|[^\s -\xff]")
+_IN_A_CELL = regex(r"[^\s_/:.]{8}(?=[^\s_/:.]{4})|[_/:.](?=\S\S)|[^\s -\xff]")
 """The places after which a name may break, in a column that can be far narrower than a page."""
 
 PAGE_WIDTH = 342

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import assert_never
 
+from auditor.evidence.patterns import regex
 from auditor.reports.blocks import Block, Bullets, Grid, Heading, Paragraph, Verbatim, printable
 
 # An underscore between letters or digits is never emphasis, so `suite_pass` stays readable.
-_MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]")
+_MARKUP = regex(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]")
 # Text that begins with "1. " or "1) " would start a numbered list.
-_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s)")
+_LIST_NUMBER = regex(r"^(\d+)([.)])(?=\s)")
 
 
 def render(blocks: Sequence[Block]) -> str:

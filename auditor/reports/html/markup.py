@@ -1,15 +1,15 @@
 """HTML as a tree. A plain string in it is always text: redacted, then escaped, on the way out."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import TypeAlias, assert_never
 
+from auditor.evidence.patterns import regex
 from auditor.reports.blocks import Block, Bullets, Grid, Heading, Paragraph, Verbatim, printable
 from auditor.reports.figures.canvas import Clean
 
-_COMMAND = re.compile(r"`(auditor [a-z -]{1,40})`")
+_COMMAND = regex(r"`(auditor [a-z -]{1,40})`")
 _VOID = frozenset({"input", "link", "meta"})
 _PROSE_ATTRIBUTES = frozenset({"aria-label", "title"})
 

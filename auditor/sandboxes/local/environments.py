@@ -4,17 +4,17 @@ A cell never runs in a cached environment, because what it installed would affec
 """
 
 import os
-import re
 import shlex
 import sys
 from pathlib import Path
 
 from auditor.evidence.digest import digest_json
+from auditor.evidence.patterns import regex
 from auditor.sandboxes.base import PhaseError
 from auditor.sandboxes.cache import cache_folder, cached, call
 
 # A requirement that names a local path, such as `./pkg`, `vendor/pkg` or `pkg @ file:///pkg`.
-_LOCAL_PATH = re.compile(r"\s*[./~]|.*\bfile:|[^:@;]*/")
+_LOCAL_PATH = regex(r"\s*[./~]|.*\bfile:|[^:@;]*/")
 
 
 def python_environment(requirements: tuple[str, ...]) -> Path:

@@ -8,12 +8,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from auditor.evidence.json_access import JsonObject, int_at, object_at, string_at
+from auditor.evidence.patterns import regex
 from auditor.files.json_files import parse_object
 from auditor.transcripts.base import TranscriptFormat, codex_tokens, text_of, total_tokens
 from auditor.transcripts.conversation import Conversation, PendingCall
 from auditor.transcripts.model import Tokens, Transcript
 
-_STILL_RUNNING = re.compile(r"^Process running with session ID (\d{1,12})$", re.MULTILINE)
+_STILL_RUNNING = regex(r"^Process running with session ID (\d{1,12})$", re.MULTILINE)
 _HEADER = 300
 
 

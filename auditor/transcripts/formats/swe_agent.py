@@ -11,13 +11,14 @@ from contextlib import suppress
 from itertools import pairwise
 
 from auditor.evidence.json_access import JsonObject, amount_at, object_at, objects_at, string_at
+from auditor.evidence.patterns import regex
 from auditor.files.json_files import parse_object
 from auditor.transcripts.base import TranscriptFormat, count, text_of, total_tokens
 from auditor.transcripts.conversation import Conversation
 from auditor.transcripts.model import Tokens, Transcript
 
 # SWE-agent's own tools are typed like shell commands.
-_FIRST_WORD = re.compile(r"\s*(\w+)(?:\s+|\Z)")
+_FIRST_WORD = regex(r"\s*(\w+)(?:\s+|\Z)")
 _ON_THE_OPEN_FILE = ("goto", "scroll_up", "scroll_down")
 _SEARCHES = ("find_file", "search_dir", "search_file")
 _EDITOR_OPTIONS = ("--file_text", "--old_str", "--new_str")
