@@ -223,7 +223,9 @@ class _TapReader:
         run = self._runs[-1]
         if number == 1:
             printed = sum(point.follows_output for point in run.points[:2])
-            return self._start_run() if run.end or len(run.points) - printed > 1 else run
+            # A point in the middle of a line may have met a plan of one test, and been only output.
+            ended = run.end and not (printed and run.end == run.points[0].entry.cite)
+            return self._start_run() if ended or len(run.points) - printed > 1 else run
         outer = self._runs[-2] if len(self._runs) > 1 else None
         if run.end and outer and outer.points and not outer.end and number == outer.next_number:
             self._runs.pop()  # A test of the outer document printed this one.
