@@ -3,29 +3,26 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from auditor.config.loading import load_settings
 from auditor.config.settings import PathLike
-from auditor.datasets.given_rows import RowSource, is_path
-from auditor.datasets.tasks import TaskSet, load_tasks
+from auditor.datasets.given_rows import RowSource
 from auditor.errors import InputError
 from auditor.evidence.record import MODES
 from auditor.evidence.verdict import SUITES, Suite
 from auditor.files.archives import opened
-from auditor.harnesses.base import StoredRun
-from auditor.harnesses.discovery import find_runs
-from auditor.harnesses.log_pattern import fixed_part, logs_run
 from auditor.pipeline.arguments import checked_choice, checked_name, checked_type
-from auditor.pipeline.conduct.transcript_intake import transcripts_at
-from auditor.pipeline.intake.recording import record_runs
-from auditor.pipeline.intake.stored_runs import Intake, with_predictions
-from auditor.pipeline.intake.whole_benchmarks import with_every_task
-from auditor.pipeline.plans.planning import PlannedNamespace, origin_name, plan_for
+from auditor.pipeline.intake.loading import load_runs_and_tasks
 from auditor.pipeline.pool import Pool
-from auditor.results.table import Table
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from auditor.pipeline.intake.stored_runs import Intake
+    from auditor.pipeline.plans.planning import PlannedNamespace
+    from auditor.results.table import Table
 
 
 def audit(
@@ -52,9 +49,12 @@ def audit(
     `path` defaults to the folder that the pattern starts in. Transcripts that lie under `path` are
     examined as well as those under `transcripts`.
     """
-    if path is None and logs is None:
-        raise InputError("There is nothing to audit.", "Give the path of a run, or --logs.")
-    path = fixed_part(logs or "") if path is None else path
+    if path is None:
+        if logs is None:
+            raise InputError("There is nothing to audit.", "Give the path of a run, or --logs.")
+        from auditor.harnesses.log_pattern import fixed_part
+
+        path = fixed_part(logs)
     checked_type("path", path, str, os.PathLike)
     settings = load_settings(ledger, config)
     checked_choice("suite", suite, SUITES)
@@ -68,18 +68,11 @@ def audit(
     if not Path(path).exists():
         raise InputError(f"{path}: no such file or folder.", "Check the path.")
 
-    def runs_and_tasks(root: Path, working: Pool) -> tuple[list[StoredRun], TaskSet | None]:
-        if logs is not None:
-            task_set = None if tasks is None else load_tasks(tasks, working.map)
-            return [logs_run(root, Path(path), logs, task_set)], task_set
-        found = working.run_in_background(find_runs, root, str(path))
-        if is_path(tasks) and not Path(tasks).is_file():
-            found = partial(list, found())  # Nothing is downloaded for a path that holds no run.
-        task_set = None if tasks is None else load_tasks(tasks, working.map)
-        return with_every_task(found(), task_set), task_set
-
     def imports(root: Path, working: Pool) -> Iterator[tuple[Intake, PlannedNamespace]]:
-        runs, task_set = runs_and_tasks(root, working)
+        runs, task_set = load_runs_and_tasks(root, path, logs, tasks, working)
+        from auditor.pipeline.intake.stored_runs import Intake, with_predictions
+        from auditor.pipeline.plans.planning import origin_name, plan_for
+
         intakes = [Intake(run, task_set, all_tasks, arm, mode) for run in runs]
         if predictions is not None:
             intakes = with_predictions(intakes, predictions, working.scratch())
@@ -105,12 +98,17 @@ def audit(
             )
             yield intake, planned
 
-    with opened(Path(path)) as root, Pool(workers) as working, transcripts_at(transcripts) as found:
+    # Each step imports its own code, so that the workers can start before all of it is loaded.
+    with opened(Path(path)) as root, Pool(workers) as working:
         runs = list(imports(root, working))
-        searched = transcripts is not None and Path(transcripts).samefile(path)
-        names = record_runs(
-            runs, settings, working, not namespace, found, None if searched else root
-        )
+        from auditor.pipeline.conduct.transcript_intake import transcripts_at
+        from auditor.pipeline.intake.recording import record_runs
+
+        with transcripts_at(transcripts) as found:
+            searched = transcripts is not None and Path(transcripts).samefile(path)
+            names = record_runs(
+                runs, settings, working, not namespace, found, None if searched else root
+            )
     # The tables come last, when the workers and the lists of cells have given their memory back.
     from auditor.ledger.store import open_ledger
     from auditor.pipeline.results.tables import make_table

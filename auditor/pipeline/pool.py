@@ -24,6 +24,7 @@ In = TypeVar("In")
 Out = TypeVar("Out")
 _ChunkWork = Callable[[list[In]], Iterable[Out]]
 
+_FORKS = sys.platform == "linux"
 _CHUNK_SIZE = 32
 _HALF_CHUNKS = 24
 """The first chunks are half as large, so that the workers end a small job together."""
@@ -55,10 +56,10 @@ class Pool:
 
     def __init__(self, workers: int | None) -> None:
         # Outside Linux a worker imports the caller's script again, so workers are opt-in there.
-        self._workers = workers or (cores() if sys.platform == "linux" else 1)
+        self._workers = workers or (cores() if _FORKS else 1)
         self._stack = ExitStack()
         if self._workers > 1:
-            self._executor, self._spare = self._start_executors(self._workers, 1)
+            self._executor = self._start_executor(self._workers)
 
     def __enter__(self) -> Self:
         return self
@@ -71,16 +72,21 @@ class Pool:
                 "Run the same command again with --workers 1. Recorded cells are kept.",
             ) from error
 
-    def _start_executors(self, *sizes: int) -> Iterator[Executor]:
+    def _start_executor(self, size: int) -> Executor:
         import multiprocessing
         from concurrent.futures import ProcessPoolExecutor
 
-        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        for size in sizes:
-            executor = ProcessPoolExecutor(size, context, _initialize_worker)
-            self._stack.callback(executor.shutdown, cancel_futures=True)
-            executor.submit(int).result()  # The first task starts the workers.
-            yield executor
+        context = multiprocessing.get_context("fork" if _FORKS else "spawn")
+        executor = ProcessPoolExecutor(size, context, _initialize_worker)
+        self._stack.callback(executor.shutdown, cancel_futures=True)
+        executor.submit(int)  # The first task starts the workers.
+        return executor
+
+    def share_imports(self) -> None:
+        """Replace the workers with new ones, which need not import what the caller has by now."""
+        if self._workers > 1 and _FORKS:
+            self._executor.shutdown()
+            self._executor = self._start_executor(self._workers)
 
     def run_in_background(self, work: Callable[..., Out], *arguments: Any) -> Callable[[], Out]:
         """Start one call, and return a function that waits for its result.
@@ -89,11 +95,13 @@ class Pool:
         """
         if self._workers == 1:
             return partial(work, *arguments)
-        future = self._spare.submit(work, *arguments)
+        executor = self._start_executor(1)
+        future = executor.submit(_pickled_result, work, *arguments)
 
         def result() -> Out:
-            self._spare.shutdown()
-            return future.result()
+            executor.shutdown()
+            value: Out = pickle.loads(future.result())
+            return value
 
         return result
 
@@ -167,3 +175,8 @@ def _load_shared(path: str) -> Shared[Any]:
 
 def _run_chunk(work: _ChunkWork[In, Out], chunk: list[In]) -> list[Out]:
     return list(work(chunk))
+
+
+def _pickled_result(work: Callable[..., object], *arguments: Any) -> bytes:
+    """The caller unpickles this itself, since that imports modules, and two threads must not."""
+    return pickle.dumps(work(*arguments))
