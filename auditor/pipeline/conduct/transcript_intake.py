@@ -4,6 +4,8 @@ Matching needs every name first, and the transcripts of a run can exceed memory.
 temporary folder, compressed as the ledger stores them.
 """
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -20,12 +22,10 @@ from auditor.evidence.record import CellKey
 from auditor.evidence.text import wellformed
 from auditor.files.packing import pack
 from auditor.files.scratch import scratch_folder
-from auditor.transcripts.finding import find_transcripts
-from auditor.transcripts.matching import match_transcripts
-from auditor.transcripts.model import Source, Unreadable
 
 if TYPE_CHECKING:
     from auditor.ledger.store import Ledger
+    from auditor.transcripts.model import Source, Unreadable
 
 
 class WaitingTranscript(NamedTuple):
@@ -59,6 +59,10 @@ class TranscriptIntake:
 
     def search(self, path: Path, *, is_run: bool = False) -> bool:
         """Gather the transcripts in a file, folder or archive, and return whether it has any."""
+        # An audit imports these while its workers judge, and not before they can start.
+        from auditor.transcripts.finding import find_transcripts
+        from auditor.transcripts.model import Unreadable
+
         search = _Search()
         for one in find_transcripts(path, is_run=is_run):
             if isinstance(one, Unreadable):
@@ -88,6 +92,8 @@ class TranscriptIntake:
         seen_digests: set[str] = set()
         seen_unreadable: tuple[str, ...] = ()
         for search in self._searches:
+            from auditor.transcripts.matching import match_transcripts
+
             matching = match_transcripts(search.found, runs)
             for (run, key), source in matching.matched.items():
                 new = search.found[source]
@@ -112,7 +118,7 @@ class TranscriptIntake:
             seen_unreadable += tuple(f"/{_name(one.source)}" for one in search.unreadable)
         return matched
 
-    def match_namespace(self, ledger: "Ledger", header: Namespace) -> Matched:
+    def match_namespace(self, ledger: Ledger, header: Namespace) -> Matched:
         """Match the transcripts to the planned cells of one namespace."""
         keys = [cell.key for cell in ledger.roster(header.roster)] if self else []
         return self.match({header.name: keys})[header.name]

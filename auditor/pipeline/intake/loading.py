@@ -5,7 +5,7 @@ little, and the workers have something to do during the rest.
 """
 
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +14,7 @@ from auditor.config.settings import PathLike
 from auditor.datasets.given_rows import RowSource, is_path
 from auditor.datasets.tasks import TaskSet, load_tasks
 from auditor.harnesses.base import StoredRun
+from auditor.identity.build import this_release
 from auditor.pipeline.intake.whole_benchmarks import with_every_task
 from auditor.pipeline.pool import Pool
 
@@ -29,32 +30,27 @@ def load_runs_and_tasks(
     With a pattern as `logs`, the one run is made of the files that match it.
     """
 
+    @cache
+    def start_search() -> Callable[[], list[StoredRun]]:
+        import_module("auditor.pipeline.intake.recording")
+        from auditor.harnesses.discovery import find_runs
+
+        return pool.run_in_background(find_runs, root, str(path)) if logs is None else list
+
     def spread(work: Callable[[In], Out], inputs: Iterable[In]) -> Iterable[Out]:
         results = pool.map(work, inputs)
-        _prepare_to_judge()
+        start_search()
         return results
 
-    found = pool.run_in_background(_find_runs, root, str(path)) if logs is None else list
+    found = cache(lambda: start_search()())
     if is_path(tasks) and not Path(tasks).is_file():
-        found = partial(list, found())  # Nothing is downloaded for a path that holds no run.
+        found()  # Nothing is downloaded for a path that holds no run.
     task_set = None if tasks is None else load_tasks(tasks, spread)
-    _prepare_to_judge()
+    start_search()
+    this_release()  # This is cached. It reads every source file, which can overlap the search.
     pool.share_imports()
     if logs is None:
         return with_every_task(found(), task_set), task_set
     from auditor.harnesses.log_pattern import logs_run
 
     return [logs_run(root, Path(path), logs, task_set)], task_set
-
-
-def _find_runs(root: Path, shown_as: str) -> list[StoredRun]:
-    from auditor.harnesses.discovery import find_runs
-
-    return find_runs(root, shown_as)
-
-
-def _prepare_to_judge() -> None:
-    from auditor.identity.build import this_release
-
-    import_module("auditor.pipeline.intake.recording")
-    this_release()  # It is cached, and reads every source file.
