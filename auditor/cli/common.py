@@ -9,6 +9,8 @@ import json
 import logging
 import sys
 from collections.abc import Callable, Iterable
+from importlib import import_module
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import click
@@ -22,6 +24,19 @@ if TYPE_CHECKING:
 
 REFUSED, BAD_INPUT, COULD_NOT_RUN, INTERRUPTED = 1, 2, 3, 130
 
+# `--help` lists the commands in this order. Each is defined in a module of the same name.
+_BY_QUESTION = {
+    "Where do I start?": ("demo", "init"),
+    "What did the tests really show?": ("audit", "score", "judge", "table", "cells", "explain"),
+    "Whose fault was it?": ("attribute", "repair", "regrade"),
+    "Was the pass earned?": ("examine",),
+    "Are the tasks and the scorer sound?": ("tasks", "controls", "rescore"),
+    "Is the figure or the ranking real?": ("check", "claim", "stats", "compare", "board"),
+    "How do I run a study?": ("plan", "run"),
+    "Can others check it?": ("report", "methods", "export", "verify", "import_bundle"),
+    "What is in the ledger?": ("namespaces",),
+}
+
 
 class Where(TypedDict):
     """The global options, as the keyword arguments that API functions take."""
@@ -33,21 +48,30 @@ class Where(TypedDict):
 class _Main(click.Group):
     """Turns each expected failure into a message and an exit status, with no traceback."""
 
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        self._by_question: dict[str, list[click.Command]] = {}
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Import a command's module only when it is needed, since there are dozens."""
+        if any(cmd_name in modules for modules in _BY_QUESTION.values()):
+            self._add(cmd_name)
+        if cmd_name not in self.commands:
+            self.list_commands(ctx)
+        return super().get_command(ctx, cmd_name)
 
-    def add_answer(self, question: str, command: click.Command) -> None:
-        """Add a command, which the help lists under the question that it answers."""
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        for module in chain.from_iterable(_BY_QUESTION.values()):
+            self._add(module)
+        return super().list_commands(ctx)
+
+    def _add(self, module: str) -> click.Command:
+        command: click.Command = getattr(import_module(f"auditor.cli.{module}"), module)
         self.add_command(command)
-        self._by_question.setdefault(question, []).append(command)
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, self.commands))
-        for question, commands in self._by_question.items():
+        width = max(map(len, self.list_commands(ctx)))
+        for question, modules in _BY_QUESTION.items():
             formatter.write_paragraph()
             formatter.write_text(question)
-            room = formatter.width - width - 6
+            room, commands = formatter.width - width - 6, map(self._add, modules)
             with formatter.indentation():
                 formatter.write_dl(
                     [(f"{one.name:{width}}", one.get_short_help_str(room)) for one in commands]

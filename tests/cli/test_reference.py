@@ -14,7 +14,8 @@ def reference(command, name="auditor", parent=None):
     text = re.sub(r"\n +(-h, )?--help .*", "", command.get_help(context))
     text = text.partition("\n\nCommands:")[0].removesuffix("\n\nOptions:")
     yield f"## {context.command_path}\n\n```text\n{text}\n```\n"
-    for name, child in sorted(getattr(command, "commands", {}).items()):
+    for name in command.list_commands(context) if isinstance(command, click.Group) else ():
+        child = command.get_command(context, name)
         yield from reference(child, name, context)
 
 
