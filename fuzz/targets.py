@@ -13,7 +13,7 @@ from auditor.conduct.patches.findings import patch_findings
 from auditor.config.schema import read_config
 from auditor.control_proofs.mutants import mutants_of_tests
 from auditor.control_proofs.source_mutants import source_mutants
-from auditor.datasets.predictions import load_predictions
+from auditor.datasets.predictions import iter_predictions
 from auditor.datasets.rows import read_parts
 from auditor.datasets.tasks import TaskSet
 from auditor.evidence.patches import changes, corruption
@@ -105,7 +105,7 @@ def tasks(data):
 
 def predictions(data):
     with _written({"predictions": data}) as folder:
-        load_predictions(folder / "predictions")
+        list(iter_predictions(folder / "predictions"))
 
 
 def archive(data):

@@ -9,7 +9,7 @@ from auditor.analyses.arm_statistics import Range, repeats_at
 from auditor.analyses.published_figure import Figure, Measure
 from auditor.analyses.scores import Score, scores_of
 from auditor.errors import InputError
-from auditor.evidence.wording import plural
+from auditor.evidence.wording import percent, plural
 from auditor.results.counting import Tally
 from auditor.results.provenance import Group
 from auditor.statistics.intervals import span
@@ -127,7 +127,7 @@ def _over_tasks(figure: Figure, measure: Measure, group: Group) -> _Answer:
     scores = scores_of(cells).values()
     tasks, short = len(scores), sum(score.attempts < measure.k for score in scores)
     low, high = _bounds(scores, measure, 0)
-    ends = " to ".join(dict.fromkeys(f"{end:.1%}" for end in (low, high)))
+    ends = " to ".join(dict.fromkeys(map(percent, (low, high))))
     shown = f"The evidence gives {measure} {ends} over {plural(tasks, 'task')}."
     if short:
         shown += f" Tasks with fewer than {measure.k} attempts: {short}."

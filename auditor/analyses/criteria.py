@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from auditor.analyses.scores import Score, extremes, mean, scores_of
 from auditor.analyses.spending import spending_by_task, spending_extremes
 from auditor.evidence.release import ran_alike
+from auditor.evidence.wording import percent
 from auditor.plans.protocol import SPENDING, Criterion, Study
 from auditor.plans.registration import Outcome, Registration
 from auditor.results.counting import CountedCell
@@ -155,7 +156,7 @@ def _format_range(criterion: Criterion, pair: tuple[float, float]) -> str:
         return _format_amounts(criterion, *pair)
     if criterion.measure == "difference":
         return " to ".join(f"{100 * end:+.1f}" for end in ends) + " points"
-    return " to ".join(f"{end:.1%}" for end in ends)
+    return " to ".join(map(percent, ends))
 
 
 def _format_amounts(criterion: Criterion, low: float, high: float) -> str:

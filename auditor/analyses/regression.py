@@ -9,7 +9,7 @@ from typing import Literal
 
 from auditor.analyses.comparison import Comparison, Pairing
 from auditor.analyses.scores import extremes, mean, scores_of, within
-from auditor.evidence.wording import plural
+from auditor.evidence.wording import percent, plural
 from auditor.results.counting import CountedCell, Tally
 from auditor.results.gate import RateCheck
 from auditor.results.table import Table
@@ -37,7 +37,7 @@ def against_rate(table: Table, floor: float) -> Iterator[RateCheck]:
             undecided = f" and {tally.undecided} undecided" if tally.undecided else ""
             detail = (
                 f"{tally.passed} passed{undecided} of {tally.total}, "
-                f"95% interval {low:.1%} to {high:.1%}"
+                f"95% interval {percent(low)} to {percent(high)}"
             )
         claim = f"the pass rate{_of(table, arm, mode)} is below {100 * floor:g}%"
         sentence = f"{_OPENINGS[outcome].format(claim)}: {detail}."

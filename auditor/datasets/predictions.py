@@ -41,11 +41,6 @@ def model_key(name: str) -> str:
     return name.casefold().replace("/", "__")
 
 
-def load_predictions(source: RowSource) -> list[Prediction]:
-    """Read and validate a whole predictions file before returning any of it."""
-    return list(iter_predictions(source))
-
-
 def iter_predictions(source: RowSource) -> Iterator[Prediction]:
     """Yield one prediction for each task, model and attempt, in file order.
 

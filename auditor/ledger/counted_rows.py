@@ -23,17 +23,10 @@ COLUMNS = ("seq", "namespace", *CellRow._fields)
 
 def cell_values(seq: int, namespace: str, row: CellRow) -> tuple[Any, ...]:
     """Return a cell's row as the `cells` table stores it."""
-    lists = (" ".join(row.unbound), " ".join(row.findings))
-    return (
-        seq,
-        namespace,
-        *row[:5],
-        row.category.value,
-        row.reason,
-        row.claimed,
-        *lists,
-        *row[10:],
-    )
+    task, arm, mode, attempt, repository, category, reason, claimed, unbound, findings, *rest = row
+    lists = (" ".join(unbound), " ".join(findings))
+    place = (seq, namespace, task, arm, mode, attempt, repository)
+    return (*place, category.value, reason, claimed, *lists, *rest)
 
 
 class CountedRows:

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import NamedTuple, assert_never
 
 from auditor.evidence.patterns import regex
+from auditor.evidence.wording import percent
 
 FORMATS = ("text", "markdown", "latex", "csv")
 
@@ -97,20 +98,6 @@ def printable(value: object) -> str:
 def without_ci_commands(text: str) -> str:
     """Put a backslash into whatever a CI service would run as a command."""
     return _CI_COMMAND.sub(lambda found: f"{found[0][:-1]}\\{found[0][-1]}", text)
-
-
-def percent(fraction: float) -> str:
-    """Format a fraction, adding digits as needed so that only 0 is 0.0% and only 1 is 100.0%."""
-    digits = 1
-    while 0 < fraction < 1 and digits < 6 and round(100 * fraction, digits) in (0, 100):
-        digits += 1
-    return f"{100 * fraction:.{digits}f}%"
-
-
-def percent_range(ends: tuple[float, float]) -> str:
-    """Return "20.0% to 60.0%", or one percentage when both ends are equal."""
-    low, high = ends
-    return percent(low) if low == high else f"{percent(low)} to {percent(high)}"
 
 
 def points(*fractions: float) -> str:

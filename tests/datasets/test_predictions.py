@@ -6,9 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditor.datasets.predictions import Prediction, iter_predictions, load_predictions
+from auditor.datasets.predictions import Prediction, iter_predictions
 from auditor.errors import InputError
 from tests.support.corpus import shared
+
+
+def load_predictions(source):
+    return list(iter_predictions(source))
 
 
 @pytest.fixture(scope="module")

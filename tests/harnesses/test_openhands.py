@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 import auditor
-from auditor.datasets.predictions import load_predictions
+from auditor.datasets.predictions import iter_predictions
 from auditor.errors import InputError
 from auditor.harnesses.discovery import find_runs
 from tests.support.benchmarks import GOLD, WRONG, Benchmark
@@ -120,7 +120,7 @@ def test_a_prediction_is_the_patch_as_each_release_submitted_it(tmp_path):
         openhands_row("empty", ""),
         openhands_row("unknown", None),
     ]
-    predictions = load_predictions(append_lines(tmp_path / "output.jsonl", *rows))
+    predictions = list(iter_predictions(append_lines(tmp_path / "output.jsonl", *rows)))
     patch = PATCH.encode()
     assert [one.patch for one in predictions] == [patch, patch, patch + b" \n", b"", None]
     assert {(one.model, one.attempt) for one in predictions} == {("small", 1)}

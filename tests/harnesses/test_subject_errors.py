@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from auditor.datasets.predictions import load_predictions
+from auditor.datasets.predictions import iter_predictions
 from auditor.harnesses.judging import prediction_files
 from auditor.harnesses.subject_errors import hit_own_limit, was_cut_off
 from tests.support import inspect_logs
@@ -228,6 +228,6 @@ def test_an_error_that_was_stored_in_place_of_the_patch(text, expected):
 def test_only_the_trajectory_says_why_a_patch_is_empty(tmp_path, name, status, cut_off):
     row = {"instance_id": "shop-1", "model_patch": ""}
     write(tmp_path, {"preds.json": [row], name: {"info": {"exit_status": status}}})
-    (prediction,) = load_predictions(tmp_path / "preds.json")
+    (prediction,) = iter_predictions(tmp_path / "preds.json")
     expected = "missing_evidence/generation_failed" if cut_off else "no_submission/empty_patch"
     assert outcome(None, None, None, files=prediction_files(prediction)) == expected

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from auditor.evidence.verdict import Category
-from auditor.evidence.wording import plural
-from auditor.reports.blocks import Block, Bullets, Grid, Heading, percent
+from auditor.evidence.wording import percent, plural
+from auditor.reports.blocks import Block, Bullets, Grid, Heading
 from auditor.reports.documents.categories import group_name
 from auditor.reports.documents.registration import ended
 from auditor.reports.documents.table import sentences

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from auditor.analyses.board.board import Board
 from auditor.analyses.board.ranking import EntryResult, Neighbours
-from auditor.reports.blocks import Grid, dollars, percent_range
+from auditor.evidence.wording import percent_range
+from auditor.reports.blocks import Grid, dollars
 from auditor.reports.documents.rates import pass_count
 
 Column = Callable[[EntryResult], str | int]

@@ -1,7 +1,8 @@
 """The grid of a category table: how many cells fell in each category, and what that means."""
 
 from auditor.evidence.verdict import ADJUDICATED, Category
-from auditor.reports.blocks import Grid, percent
+from auditor.evidence.wording import percent
+from auditor.reports.blocks import Grid
 from auditor.results.counting import Tally
 from auditor.results.table import Table
 

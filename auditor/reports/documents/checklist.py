@@ -7,10 +7,9 @@ from typing import Literal, NamedTuple
 from auditor.analyses.methods_data import MethodsData
 from auditor.evidence.codes.task_findings import FROM_THE_CONTROL
 from auditor.evidence.conduct import FALSE_COMPLETION_CLAIM
-from auditor.evidence.wording import plural
+from auditor.evidence.wording import percent, plural
 from auditor.integrity import checks
 from auditor.plans.protocol import CHECKLIST
-from auditor.reports.blocks import percent
 from auditor.reports.documents.conduct import unchecked_sentences
 from auditor.reports.documents.registration import ended
 from auditor.reports.documents.task_findings import evidence_sentences

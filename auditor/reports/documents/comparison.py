@@ -6,17 +6,8 @@ from collections.abc import Iterator
 from auditor.analyses.comparison import Comparison, Pairing
 from auditor.analyses.contrast import Contrast
 from auditor.evidence.verdict import ADJUDICATED, Category
-from auditor.evidence.wording import plural, some
-from auditor.reports.blocks import (
-    Block,
-    Bullets,
-    Grid,
-    Heading,
-    Paragraph,
-    p_value,
-    percent_range,
-    points,
-)
+from auditor.evidence.wording import percent_range, plural, some
+from auditor.reports.blocks import Block, Bullets, Grid, Heading, Paragraph, p_value, points
 from auditor.reports.documents.inflation import inflation_figures
 from auditor.reports.documents.table import caveat_sentences
 from auditor.results.counting import Tally

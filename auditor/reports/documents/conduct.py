@@ -6,8 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from auditor.evidence.conduct import Review
-from auditor.evidence.wording import plural, some
-from auditor.reports.blocks import percent, percent_range
+from auditor.evidence.wording import percent, percent_range, plural, some
 from auditor.reports.documents.categories import group_name
 from auditor.reports.documents.registration import ended
 from auditor.results.conduct import CompletionClaims

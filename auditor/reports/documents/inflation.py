@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from auditor.analyses.inflation import Inflation, Rescore, TwiceGraded
-from auditor.evidence.wording import plural, some
-from auditor.reports.blocks import Block, Bullets, Grid, Heading, p_value, percent, points
+from auditor.evidence.wording import percent, plural, some
+from auditor.reports.blocks import Block, Bullets, Grid, Heading, p_value, points
 from auditor.reports.documents.table import table_document
 
 _MOST_NAMES = 60

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from auditor.reports.blocks import Block, Grid, Heading, percent_range
+from auditor.evidence.wording import percent_range
+from auditor.reports.blocks import Block, Grid, Heading
 from auditor.results.table import Table
 
 

@@ -1,7 +1,6 @@
 """How a pass rate is worded: as one figure, as bounds, or as provisional."""
 
-from auditor.evidence.wording import plural
-from auditor.reports.blocks import percent, percent_range
+from auditor.evidence.wording import percent, percent_range, plural
 from auditor.results.counting import CONTROLS, Tally
 from auditor.results.table import Table
 

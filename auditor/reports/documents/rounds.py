@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from auditor.evidence.rounds import Round
-from auditor.evidence.wording import plural
-from auditor.reports.blocks import Grid, dollars, percent_range
+from auditor.evidence.wording import percent_range, plural
+from auditor.reports.blocks import Grid, dollars
 from auditor.reports.documents.categories import group_name
 from auditor.results.rounds import RoundFigures
 from auditor.results.table import Table

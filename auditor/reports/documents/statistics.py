@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from auditor.analyses.arm_statistics import ArmStatistics, Rate, Usage
-from auditor.evidence.wording import plural
-from auditor.reports.blocks import Block, Bullets, Grid, Heading, percent_range
+from auditor.evidence.wording import percent_range, plural
+from auditor.reports.blocks import Block, Bullets, Grid, Heading
 from auditor.reports.documents.conduct import completion_sentence, earned_sentence
 from auditor.reports.documents.rates import pass_count
 from auditor.reports.documents.rounds import by_round_grid, first_pass_sentences

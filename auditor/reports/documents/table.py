@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from auditor.evidence.codes import DATASET_DIFFERS, DECLARED_STATUSES
 from auditor.evidence.rounds import CALLED_AGAIN
-from auditor.evidence.wording import plural, some
-from auditor.reports.blocks import Block, Bullets, Grid, Heading, Verbatim, percent
+from auditor.evidence.wording import percent, plural, some
+from auditor.reports.blocks import Block, Bullets, Grid, Heading, Verbatim
 from auditor.reports.documents.categories import category_grid, group_name, repository_grid
 from auditor.reports.documents.conduct import cheated_sentences, conduct_sentences, earned_sentences
 from auditor.reports.documents.rates import rate_sentence, why_provisional

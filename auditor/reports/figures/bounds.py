@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from auditor.reports.blocks import percent
+from auditor.evidence.wording import percent
 from auditor.reports.documents.rates import rate_sentence
 from auditor.reports.figures.canvas import Canvas, Clean, text_width
 from auditor.reports.figures.panel import Panel

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from auditor.analyses.board.board import Board
 from auditor.analyses.board.ranking import EntryResult, Ranking
-from auditor.reports.blocks import percent_range
+from auditor.evidence.wording import percent_range
 from auditor.reports.documents.board import labels
 from auditor.reports.documents.board_grids import rank_range, rate_title
 from auditor.reports.figures.canvas import Canvas, Clean, text_width

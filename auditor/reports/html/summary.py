@@ -5,8 +5,8 @@ from functools import partial
 
 from auditor.analyses.comparison import Comparison
 from auditor.evidence.verdict import Category
-from auditor.evidence.wording import plural
-from auditor.reports.blocks import Bullets, Verbatim, percent, percent_range
+from auditor.evidence.wording import percent, percent_range, plural
+from auditor.reports.blocks import Bullets, Verbatim
 from auditor.reports.documents.categories import category_grid
 from auditor.reports.documents.conduct import earned_sentence
 from auditor.reports.documents.rates import rate_sentence, why_provisional

@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from auditor.evidence.wording import percent
 from auditor.reports.blocks import (
     FORMATS,
     Bullets,
@@ -20,7 +21,6 @@ from auditor.reports.blocks import (
     Heading,
     Paragraph,
     Verbatim,
-    percent,
     printable,
     render,
 )
