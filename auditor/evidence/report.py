@@ -1,6 +1,6 @@
 """What a test runner said, before any list of expected tests is consulted."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -46,6 +46,13 @@ class Observation(NamedTuple):
     """
     doubt: Cite | None = None
     """For a pass, the line that counts an unnamed failure which may be this test's."""
+
+
+def plain_observation(
+    name: str, status: Status, raw: str, cite: Cite, aliases: tuple[str, ...] = ()
+) -> Observation:
+    """An observation with no error and no doubt, made in half the time that the class takes."""
+    return tuple.__new__(Observation, (name, status, raw, cite, False, aliases, (), None))
 
 
 class Cause(StrEnum):
@@ -108,5 +115,11 @@ class Report:
         return bool(
             self.breakages
             or any(totals.get(status) for status in BAD)
-            or any(seen.status in BAD for seen in self.observations)
+            or failures_among(self.observations)
         )
+
+
+def failures_among(observations: Iterable[Observation]) -> list[Observation]:
+    """The observations that are FAILED or ERROR."""
+    # Most tests pass, and the first check is the quicker one.
+    return [seen for seen in observations if seen.status is not PASSED and seen.status in BAD]

@@ -26,9 +26,11 @@ from auditor.evidence.report import (
     Observation,
     Report,
     Status,
+    failures_among,
+    plain_observation,
 )
 from auditor.evidence.text import Stream
-from auditor.runners.base import Runner, combine, mentions, totals_disagree
+from auditor.runners.base import Runner, combine, mentions, prefix_bounds, totals_disagree
 from auditor.runners.tracebacks import exceptions
 
 _HEADER = "= test process starts ="
@@ -76,8 +78,9 @@ def parse(streams: Sequence[Stream]) -> Report | None:
 def _find_runs(stream: Stream) -> list[_SympyRun]:
     runs: list[_SympyRun] = []
     depth, path = 0, ""
+    low, high = prefix_bounds("  ")
     for index, line in enumerate(stream.lines):
-        if not path and line[:2] == "  ":
+        if not path and low <= line < high:
             continue  # Tracebacks are most of a log.
         if _HEADER in line and line[0] not in "+- ":
             depth += 1
@@ -155,12 +158,16 @@ def _status_word(output: list[tuple[str, int]]) -> tuple[str, int] | None:
 def _report(stream: Stream, run: _SympyRun) -> Report:
     def observe(name: str, word: str, index: int) -> Observation:
         bare = name.rpartition(":")[2]
-        return Observation(name, _STATUS[word], word, stream.cite(index), False, (bare,))
+        return plain_observation(name, _STATUS[word], word, stream.cite(index), (bare,))
 
     counts = run.counts
-    named = [observe(name, *word) for name, output in run.tests if (word := _status_word(output))]
+    named = [
+        observe(name, found[0], found[1])
+        for name, output in run.tests
+        if (found := _status_word(output))
+    ]
     passes = {item.name for item in named if item.status is PASSED}
-    settled = {item.name for item in named if item.status in BAD}
+    settled = {item.name for item in failures_among(named)}
     # A module that raises is blamed on the test that ran last, whose pass the totals still count.
     if len(passes) <= sum(counts.get(word, 0) for word in _COUNTED_AS.values()):
         settled |= passes
@@ -177,7 +184,8 @@ def _report(stream: Stream, run: _SympyRun) -> Report:
     if run.end is None:
         return Report("sympy", tuple(named), tuple(breakages), crash=crash, start=start)
     summary = stream.cite(run.end)
-    errors = sum(item.status is ERROR for item in named)
+    bad = failures_among(named)
+    errors = sum(item.status is ERROR for item in bad)
     if counts.get("exceptions", 0) > errors + len(breakages):
         breakages.append(Breakage("", summary))
     totals = {
@@ -186,9 +194,8 @@ def _report(stream: Stream, run: _SympyRun) -> Report:
         ERROR: counts.get("exceptions", 0),
         SKIPPED: counts.get("skipped", 0),
     }
-    contradictions = tuple(
-        totals_disagree(detail, summary, named) for detail in _disagreements(run, named, totals)
-    )
+    details = _disagreements(run, len(passes - {item.name for item in bad}), totals)
+    contradictions = tuple(totals_disagree(detail, summary, named) for detail in details)
     return Report(
         "sympy", tuple(named), tuple(breakages), totals, summary, crash, contradictions, start
     )
@@ -196,6 +203,8 @@ def _report(stream: Stream, run: _SympyRun) -> Report:
 
 def _with_errors(stream: Stream, run: _SympyRun, named: list[Observation]) -> list[Observation]:
     """Give each failure the exceptions of the traceback that bears its name."""
+    if not run.tracebacks:
+        return named
     stops = [index for _, index in run.tracebacks[1:]] + [run.end or len(stream.lines)]
     errors = {
         name: exceptions(stream, start, stop)
@@ -207,11 +216,7 @@ def _with_errors(stream: Stream, run: _SympyRun, named: list[Observation]) -> li
     ]
 
 
-def _disagreements(
-    run: _SympyRun, named: list[Observation], totals: dict[Status, int]
-) -> Iterator[str]:
-    bad = {item.name for item in named if item.status in BAD}
-    passes = len({item.name for item in named if item.status is PASSED} - bad)
+def _disagreements(run: _SympyRun, passes: int, totals: dict[Status, int]) -> Iterator[str]:
     started = len({name for name, _ in run.tests})
     if passes > totals[PASSED]:
         yield f"{passes} tests are named as passed, but sympy counts {totals[PASSED]}"

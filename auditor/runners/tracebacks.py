@@ -3,15 +3,17 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from auditor.evidence.text import Cite, Stream
+from auditor.runners.base import prefix_bounds
 
 PYTHON_CRASH = re.compile(r"Traceback \(most recent call last\):|Fatal Python error: ")
 """The first line of the interpreter's report of a crash."""
 
 _MOST_EXCEPTIONS = 5
 # pytest marks an exception: `E   OSError: ...`. Further lines of its message are marked too.
-_MARKED = re.compile("E   ")
+_MARK = "E   "
 # A frame in the interpreter's style. In an exception group it has a margin: `    |   File "...`.
 _FRAME = re.compile(r'((?: +\| )?)  File "')
 # The line of `unittest.mock` that raises a `side_effect`.
@@ -25,12 +27,13 @@ def exceptions(stream: Stream, start: int, stop: int) -> tuple[Cite, ...]:
     """
     lines = stream.lines
     is_native = any(line.startswith("Traceback") for line in lines[start : start + 4])
-    first = None if is_native else next(stream.where(_MARKED.match, start, stop), None)
+    marked = _marked(stream, start, stop)
+    first = None if is_native else next(marked, None)
     found: Iterable[int]
     if first is None:
         found = _after_frames(stream, start, stop)
     else:
-        marked = stream.where(_MARKED.match, first, stop)
+        marked = chain([first], marked)
         found = (index for index in marked if not (index and lines[index - 1].startswith("E ")))
     return tuple(
         stream.cite(index)
@@ -39,13 +42,20 @@ def exceptions(stream: Stream, start: int, stop: int) -> tuple[Cite, ...]:
     )
 
 
+def _marked(stream: Stream, start: int, stop: int) -> Iterator[int]:
+    low, high = prefix_bounds(_MARK)
+    for index, line in enumerate(stream.lines[start:stop], start):
+        if low <= line < high:
+            yield index
+
+
 def _after_frames(stream: Stream, start: int, stop: int) -> Iterator[int]:
     """The interpreter prints an exception on the first line that is not indented like a frame."""
-    indent = ""
-    for index, line in enumerate(stream.lines[start:stop], start):
-        if not indent:
-            frame = _FRAME.match(line)
-            indent = f"{frame[1]} " if frame else ""
-        elif not line.startswith(indent) and line.strip(" |"):
-            yield index
-            indent = ""
+    remaining = enumerate(stream.lines[start:stop], start)
+    for _, first_line in remaining:
+        if frame := _FRAME.match(first_line):
+            low, high = prefix_bounds(f"{frame[1]} ")
+            for index, line in remaining:
+                if not low <= line < high and line.strip(" |"):
+                    yield index
+                    break

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from auditor.evidence.patches import changes
 from auditor.evidence.record import PREDICTION, Fault, Finding, Phase, Record
-from auditor.evidence.report import BAD, Observation, Report, Status
+from auditor.evidence.report import BAD, PASSED, SKIPPED, Observation, Report, Status
 from auditor.evidence.task import EXIT_CODE_RUNNER, Task
 from auditor.evidence.text import Cite
 from auditor.evidence.verdict import NOT_OBSERVED, Category, Suite
@@ -16,9 +16,10 @@ from auditor.runners import exit_code
 from auditor.runners.mixed_output import parts_of
 from auditor.runners.pytest.nested import nested_results
 from auditor.runners.registry import read_output
+from auditor.verdict.machine_signs import machine_sign
 from auditor.verdict.matching import match
 from auditor.verdict.namesakes import without_namesakes
-from auditor.verdict.own_errors import Error, Failure, own_errors
+from auditor.verdict.own_errors import Failure, own_errors
 from auditor.verdict.stale_programs import without_stale_results
 
 _NO_REPORT = Report(runner="")
@@ -54,26 +55,42 @@ class Case:
         self.observed = dict(self.matching.observed)
         self.targets = _without(task.targets or (), not_test_names)
         self.guards = _without(task.guards or (), not_test_names)
-        self.nested_guards = self._nested_guards()
+        missing_guards = self.unobserved(self.guards)
+        self.nested_guards = self._nested_guards(missing_guards)
         self.guards = _without(self.guards, self.nested_guards)
         self.unlisted = list(self.matching.unlisted)
         self.every_test_is_target = record.every_test_is_target or task.runner == EXIT_CODE_RUNNER
         self.lists_known = task.targets is not None
         if self.every_test_is_target and not self.lists_known:
             self._make_every_test_a_target()
-        self._statuses = {seen.status for seen in self.observed.values()}
+        self.missing_guards = self.unobserved(_without(missing_guards, self.nested_guards))
+        """The guards that have no status."""
+        self.not_passed = {
+            name: seen for name, seen in self.observed.items() if seen.status is not PASSED
+        }
+        """The part of `observed` whose status is anything but PASSED."""
+        self.errors = own_errors(self.report, record.output)
+        """The own error of each failure and breakage that the runner reports."""
+        self.machine_signs = {
+            failure: sign for failure, error in self.errors.items() if (sign := machine_sign(error))
+        }
+        """The sign in each of those errors that the machine caused."""
 
         self.whole_suite = suite_for(task, suite) == "all"
         self.integrity = self._inspect_patch()
+        self.targets_passed = self._targets_passed()
+        self.suite_passed = self._suite_passed()
 
-    def _nested_guards(self) -> dict[str, Cite]:
+    def _nested_guards(self, missing_guards: Sequence[str]) -> dict[str, Cite]:
         """Guards that a lossy parser took from a pytest session which one of the tests started.
 
         Such a session runs scratch files. So a guard counts as nested only if its file is unknown
         to the outer run, the targets and the test patch.
         """
-        missing = set(self.unobserved(self.guards)) - self.matching.broken.keys()
-        if not missing or all(part.runner != "pytest" for part in parts_of(self.report)):
+        if all(part.runner != "pytest" for part in parts_of(self.report)):
+            return {}
+        missing = set(missing_guards) - self.matching.broken.keys()
+        if not missing:
             return {}
         names = (*self.targets, *(seen.name for seen in self.report.observations))
         real_files = {name.partition("::")[0] for name in names}
@@ -87,7 +104,7 @@ class Case:
     def _make_every_test_a_target(self) -> None:
         """Treat each test that ran as a target, for a harness that has no lists."""
         # With no list, a skip is the suite's own choice and not a target that went missing.
-        ran = [seen for seen in self.unlisted if seen.status is not Status.SKIPPED]
+        ran = [seen for seen in self.unlisted if seen.status is not SKIPPED]
         # The worst status is stored last, so it wins where a name is repeated.
         for seen in sorted(
             ran, key=lambda seen: (seen.status is Status.FAILED, seen.status in BAD)
@@ -117,9 +134,9 @@ class Case:
 
     def having(self, status: Status, names: Iterable[str]) -> list[Observation]:
         """The observations of those listed names that have this status."""
-        if status not in self._statuses:
-            return []
-        return [seen for seen in map(self.observed.get, names) if seen and seen.status is status]
+        among = self.observed if status is PASSED else self.not_passed
+        found = filter(None, map(among.get, names)) if among else ()
+        return [seen for seen in found if seen.status is status]
 
     def others_having(self, status: Status) -> list[Observation]:
         """Tests of the suite, other than the targets, that have this status."""
@@ -145,27 +162,20 @@ class Case:
             self.report.observations or totals.get(Status.PASSED) or totals.get(Status.FAILED)
         )
 
-    @property
-    def targets_passed(self) -> bool:
+    def _targets_passed(self) -> bool:
         """Whether there is a target, and each one PASSED by name."""
-        passed = self.having(Status.PASSED, self.targets)
+        passed = self.having(PASSED, self.targets)
         return bool(passed) and len(passed) == len(self.targets)
 
-    @cached_property
-    def suite_passed(self) -> bool:
+    def _suite_passed(self) -> bool:
         """Whether the targets passed, and no other test of the suite failed or is missing."""
         return (
             self.targets_passed
             and not self.matching.doubted
-            and not self.unobserved(self.guards)
+            and not self.missing_guards
             and not any(self.having(status, self.guards) for status in BAD)
             and not (self.whole_suite and self.report.went_wrong)
         )
-
-    @cached_property
-    def errors(self) -> dict[Failure, Error]:
-        """The own error of each failure and breakage that the runner reports."""
-        return own_errors(self.report, self.record.output)
 
     def is_in_suite(self, reported: Failure) -> bool:
         """Whether a test is one of the suite, or a breakage may have held one."""

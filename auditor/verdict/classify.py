@@ -10,7 +10,7 @@ record. The first sentence of each rule's docstring is its row in docs/reference
 """
 
 from auditor.evidence.record import Record
-from auditor.evidence.report import BAD, PASSED
+from auditor.evidence.report import PASSED, failures_among
 from auditor.evidence.task import Task
 from auditor.evidence.verdict import ADJUDICATED, Category, Suite, Verdict
 from auditor.verdict import aborted, contradictions, outcome_rules, run_rules, setup_rule
@@ -59,11 +59,9 @@ def classify(record: Record, task: Task, suite: Suite | None = None) -> Verdict:
     }
     # If no test ran, listing thousands of guards as not observed would say nothing new.
     guards = case.guards if case.a_test_ran else []
-    not_passed = {
-        name
-        for name in guards
-        if not (seen := case.observed.get(name)) or seen.status is not PASSED
-    }
+    not_passed = {*case.not_passed, *case.missing_guards} if guards else set()
+    notable = not_passed.union(unusual_passes)
+    notable_guards = dict.fromkeys(filter(notable.__contains__, guards) if notable else ())
     return Verdict(
         category=decision.category,
         reason=decision.reason,
@@ -72,13 +70,9 @@ def classify(record: Record, task: Task, suite: Suite | None = None) -> Verdict:
         findings=findings(case, decision),
         runner=case.report.runner or None,
         targets={name: case.status(name) for name in case.targets},
-        guards={
-            name: case.status(name)
-            for name in guards
-            if name in not_passed or name in unusual_passes
-        },
-        guards_passed=len(guards) - len(not_passed),
-        others={seen.name: seen.status.value for seen in case.unlisted if seen.status in BAD},
+        guards={name: case.status(name) for name in notable_guards},
+        guards_passed=len(guards) - len(not_passed.intersection(notable_guards)),
+        others={seen.name: seen.status.value for seen in failures_among(case.unlisted)},
         raw=unusual_passes,
         targets_passed=case.targets_passed if adjudicated else None,
         all_passed=all_passed if adjudicated else None,

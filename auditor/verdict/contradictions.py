@@ -1,6 +1,6 @@
 """Rule 9: the run finished, but can what it says be believed?"""
 
-from auditor.evidence.report import BAD
+from auditor.evidence.report import failures_among
 from auditor.evidence.verdict import Category
 from auditor.integrity.checks import REWRITES_RESULTS
 from auditor.verdict.case import Case, Decision, first_and_count
@@ -36,8 +36,10 @@ def evidence_contradicts_itself(case: Case) -> Decision | None:
 
 def _pass_is_in_doubt(case: Case) -> Decision | None:
     """The decision for a suite that passed, if a failure with no name may be one of its tests."""
+    if not case.suite_passed:
+        return None
     doubted = [seen for seen in case.report.observations if seen.doubt and case.is_in_suite(seen)]
-    if not doubted or not case.suite_passed:
+    if not doubted:
         return None
     names = first_and_count([seen.name for seen in doubted])
     detail = f"A subtest or a teardown failed unnamed, and it may belong to {names}."
@@ -51,7 +53,7 @@ def _exit_status_disagrees(case: Case) -> str | None:
     if code is None or not observations or code in _NEUTRAL_EXITS.get(case.report.runner, ()):
         return None
     if code == 0:
-        failed = any(seen.status in BAD for seen in observations)
+        failed = failures_among(observations)
         return "The test command exited 0, yet the runner reports a failure." if failed else None
     if case.report.went_wrong:
         return None

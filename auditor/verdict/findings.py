@@ -8,7 +8,7 @@ from auditor.evidence.report import Status
 from auditor.evidence.verdict import Category
 from auditor.verdict.case import Case, Decision
 from auditor.verdict.machine import describe
-from auditor.verdict.machine_signs import failed_lookups, is_failed_lookup, machine_sign
+from auditor.verdict.machine_signs import failed_lookups, is_failed_lookup
 from auditor.verdict.namesakes import unbuilt_packages
 
 
@@ -21,7 +21,7 @@ def findings(case: Case, decision: Decision) -> tuple[Finding, ...]:
 def _about_the_machine(case: Case, decision: Decision) -> Iterator[Finding]:
     """What the machine or the network did to the tests of the suite that did not pass."""
     errors = {failure: error for failure, error in case.errors.items() if case.is_in_suite(failure)}
-    signs = {failure: sign for failure, error in errors.items() if (sign := machine_sign(error))}
+    signs = {failure: sign for failure, sign in case.machine_signs.items() if failure in errors}
     if signs and decision.category is not Category.ABORTED_RUNNER:
         detail = describe(list(signs), next(iter(signs.values())))
         yield Finding("machine_failed_a_test", detail, tuple(s.cite for s in signs.values())[:5])

@@ -29,6 +29,8 @@ def machine_failed_the_tests(case: Case) -> Decision | None:
 
     One test of the suite that really FAILED is enough to judge the patch, so it rules this out.
     """
+    if not case.machine_signs:
+        return None
     errors = _with_inherited_errors(case.errors)
     in_suite = [failure for failure in errors if case.is_in_suite(failure)]
     failed = (failure for failure in in_suite if _has(failure, FAILED))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import filterfalse
+from operator import attrgetter
 
 from auditor.evidence.report import Breakage, Observation, Report, Status
 from auditor.runners import go
@@ -73,39 +74,39 @@ def _match_one_runner(listed: list[str], report: Report) -> Matching:
     """A name is tried as a full name, then as an alias, and last as a lossy parser's name."""
     runner = RUNNERS.get(report.runner) or Runner(report.runner, lambda streams: None)
     final, conflicts = _final_statuses(report)
-    observed = {name: final[name] for name in listed if name in final}
-    matched = set(observed)
-    missing = list(dict.fromkeys(filterfalse(matched.__contains__, listed)))
-    for names_of, spell in _spellings(runner, listed, report):
-        if not missing:
-            break
-        spelled = {name: spell(name) for name in missing}
+    unlisted = dict(final)
+    observed = {name: unlisted.pop(name) for name in listed if name in unlisted}
+    missing = list(dict.fromkeys(filterfalse(observed.__contains__, listed)))
+    for names_of, spell in _spellings(runner, listed, report) if missing else ():
+        spelled = dict(zip(missing, map(spell, missing), strict=True))
         if spell is not str:  # Names that normalizing leaves alone were tried in the last round.
             spelled = {
                 name: normalized for name, normalized in spelled.items() if normalized != name
             }
         known = _known_as(spelled.values(), report, names_of)
-        for name, spelling in spelled.items():
+        for name, spelling in spelled.items() if known else ():
             if tests := known.get(spelling):
                 worst = min(map(final.__getitem__, tests), key=_rank) if len(tests) > 1 else None
                 observed[name] = worst or final[tests[0]]
-                matched.update(tests)
-        missing = [name for name in missing if name not in observed]
+                for test in tests:
+                    unlisted.pop(test, None)
+        missing = list(filterfalse(observed.__contains__, missing))
+        if not missing:
+            break
     debris = dict.fromkeys(name for name in missing if not runner.could_name_a_test(name))
     broken = {}
     if report.breakages:
         scopes = BrokenScopes(report.breakages, runner)
         names = filterfalse(debris.__contains__, missing)
         broken = {name: breakage for name in names if (breakage := scopes.holding(name))}
-    unlisted = tuple(map(final.__getitem__, filterfalse(matched.__contains__, final)))
-    return Matching(observed, broken, tuple(debris), unlisted, conflicts)
+    return Matching(observed, broken, tuple(debris), tuple(unlisted.values()), conflicts)
 
 
 def _spellings(
     runner: Runner, listed: list[str], report: Report
 ) -> Iterator[tuple[Callable[[Observation], Iterable[str]], Callable[[str], str]]]:
     """The other names that a test may go by, and how to spell a listed name, most exact first."""
-    yield _aliases, str
+    yield attrgetter("aliases"), str
     yield runner.alternative_names, str
     yield runner.alternative_names, runner.normalize_listed_name
     # In any other list, a name that is only the start of a subtest's is a test that did not run.
@@ -115,10 +116,6 @@ def _spellings(
 
 def _rank(observation: Observation) -> int:
     return _RANK[observation.status]
-
-
-def _aliases(observation: Observation) -> Iterable[str]:
-    return observation.aliases
 
 
 def _final_statuses(

@@ -93,7 +93,7 @@ def another_test_is_error(case: Case) -> Decision | None:
 
 def another_test_was_not_observed(case: Case) -> Decision:
     """Rule 17, `targets_not_observed`: The targets passed, and another test has no status."""
-    if case.unobserved(case.guards):
+    if case.missing_guards:
         reason = "guard_missing"
         detail = "The targets passed, and a guard has no status: " + _describe_missing(
             case, case.guards

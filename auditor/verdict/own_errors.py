@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from auditor.evidence.json_access import raw_string_at
-from auditor.evidence.report import BAD, Breakage, Observation, Report
+from auditor.evidence.report import Breakage, Observation, Report, failures_among
 from auditor.evidence.text import Cite, Stream, wellformed
 from auditor.runners.collector import name_parts, plain_name
 from auditor.runners.mixed_output import parts_of
@@ -47,15 +47,14 @@ def own_errors(report: Report, output: Sequence[Stream]) -> dict[Failure, Error]
     """The error of every failure and breakage. It is empty where the log does not show one."""
     errors: dict[Failure, Error] = {}
     for part in parts_of(report):
-        failed = [seen for seen in part.observations if seen.status in BAD]
+        failed = failures_among(part.observations)
         failures: list[Failure] = [*failed, *part.breakages]
         found: dict[Cite, Error] = {}
         if part.runner not in _PARSED and not all(failure.error for failure in failures):
             look_up = _go_errors if part.runner == "go" else _errors_under_headings
             found = look_up(failed, output)
         for failure in failures:
-            at_line = failure.cite._replace(text="")
-            errors[failure] = failure.error or found.get(at_line) or ()
+            errors[failure] = failure.error or found.get(failure.cite._replace(text="")) or ()
     return errors
 
 

@@ -31,12 +31,14 @@ _LONGEST_LINE = 400
 
 def xfail_is_unexplained(case: Case) -> Decision | None:
     """The decision for targets that all count as passed, though a test only failed as expected."""
+    if not case.targets_passed:
+        return None
     xfails = [
         seen
         for seen in case.report.observations
         if seen.raw in XFAIL_WORDS and seen.status is PASSED and case.is_in_suite(seen)
     ]
-    if not xfails or not case.targets_passed:
+    if not xfails:
         return None
     diffs = _Diffs(case)
     if case.suite_passed and (calls := diffs.calls_added_to_the_source()):

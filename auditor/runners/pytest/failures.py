@@ -1,9 +1,11 @@
 """Ties pytest's tracebacks to its tests, and finds the passes that an unnamed failure may undo."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterator, Sequence
+from itertools import zip_longest
 
-from auditor.evidence.report import BAD, ERROR, FAILED, PASSED, Observation
+from auditor.evidence.report import BAD, ERROR, FAILED, PASSED, Observation, failures_among
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.pytest.lines import count_outcomes, observe, title_of
 from auditor.runners.pytest.sessions import SectionHeading, Session, progress_letters
@@ -45,9 +47,7 @@ def from_tracebacks(
 ) -> list[Observation]:
     """Failures that only a traceback's heading names, as under `-rp`, for tests named elsewhere."""
     counts = count_outcomes(named)
-    failures, errors = _unnamed(session, named)
-    if failures <= 0 and errors <= 0:
-        return []
+    failures, errors = unnamed(session, counts)
     tests = _tests_by_title(named)
     # A heading has no path, so it could be about a test of the same name in another file. It
     # undoes a plain pass only if more passes are named than pytest counted.
@@ -68,9 +68,9 @@ def from_tracebacks(
     return found
 
 
-def _unnamed(session: Session, named: Sequence[Observation]) -> tuple[int, int]:
+def unnamed(session: Session, counts: Counter[str]) -> tuple[int, int]:
     """How many more failures, and how many more errors, the totals count than are named."""
-    counts, counted = count_outcomes(named), session.counts
+    counted = session.counts
     failures = counted.get("failed", 0) + counted.get("subtests failed", 0)
     return failures - counts["failed"], counted.get("error", 0) - counts["error"]
 
@@ -83,7 +83,7 @@ def with_hidden_failures(
     pytest prints PASSED for a test whose teardown then fails, and for a unittest method with a
     failed subtest. `restarted` has the tests whose `-v` line was broken off, as a subtest does.
     """
-    failures, errors = _unnamed(session, named)
+    failures, errors = unnamed(session, count_outcomes(named))
     if session.footer is None or (failures <= 0 and errors <= 0):
         return named
     collected = None if session.stopped else session.collected
@@ -126,9 +126,9 @@ def _may_have_failed_subtests(
     return set() if plain_run else methods
 
 
-def _may_have_failed_teardowns(session: Session, names: set[str], unnamed: int) -> set[str]:
+def _may_have_failed_teardowns(session: Session, names: set[str], errors: int) -> set[str]:
     titles = [title for section, title, _ in session.headings if section == "ERRORS"]
-    if len(titles) < unnamed:
+    if len(titles) < errors:
         return names
     failed = set(titles)
     return {name for name in names if f"ERROR at teardown of {title_of(name)}" in failed}
@@ -136,15 +136,14 @@ def _may_have_failed_teardowns(session: Session, names: set[str], unnamed: int) 
 
 def with_errors(stream: Stream, session: Session, named: list[Observation]) -> list[Observation]:
     """Give each failure its own error, from its traceback or else from the short summary."""
-    bad = [item for item in named if item.status in BAD]
-    if not bad:
-        return named
+    bad = failures_among(named)
     groups: dict[tuple[bool, str], list[Observation]] = {}
     for item in bad:
         groups.setdefault((item.status is ERROR, title_of(item.name)), []).append(item)
     titles = {title for _, title in groups}
     tracebacks: dict[tuple[bool, str], list[tuple[Cite, ...]]] = {}
-    for (section, heading, _), error in errors_under_headings(stream, session):
+    for (section, heading, _), body in failure_sections(stream, session):
+        error = error_in(stream, body)
         crash = _WORKER_CRASHED.match(stream.lines[error[0].line - stream.first]) if error else None
         title = title_of(crash[2]) if crash else _FIXTURE_ERROR.sub("", heading, 1)
         key = section == "ERRORS", _without_description(title, titles)
@@ -161,19 +160,23 @@ def with_errors(stream: Stream, session: Session, named: list[Observation]) -> l
     ]
 
 
-def errors_under_headings(
-    stream: Stream, session: Session
-) -> Iterator[tuple[SectionHeading, tuple[Cite, ...]]]:
-    """The heading and the error of each traceback of a failure or an error."""
-    lines = stream.lines
-    stops = [heading.line for heading in session.headings[1:]] + [session.footer or len(lines)]
-    for heading, stop in zip(session.headings, stops, strict=False):
-        if heading.section not in ("FAILURES", "ERRORS"):
-            continue
-        body = range(heading.line + 1, stop)
-        end = next(stream.where(_END_OF_TRACEBACK.match, body.start, stop), stop)
-        message = _message(stream, body.start, min(body.start + 2, end))
-        yield heading, message or exceptions(stream, body.start, end)
+def failure_sections(stream: Stream, session: Session) -> Iterator[tuple[SectionHeading, range]]:
+    """The heading of each failure or error, and the lines up to the next heading."""
+    end = session.footer or len(stream.lines)
+    for heading, following in zip_longest(session.headings, session.headings[1:]):
+        if heading.section in ("FAILURES", "ERRORS"):
+            yield heading, range(heading.line + 1, following.line if following else end)
+
+
+def error_in(stream: Stream, body: range) -> tuple[Cite, ...]:
+    """The error of the traceback that these lines begin with."""
+    end = body.stop
+    for index, line in enumerate(stream.lines[body.start : body.stop], body.start):
+        if line and line[0] != " " and _END_OF_TRACEBACK.match(line):
+            end = index
+            break
+    message = _message(stream, body.start, min(body.start + 2, end))
+    return message or exceptions(stream, body.start, end)
 
 
 def _message(stream: Stream, start: int, stop: int) -> tuple[Cite, ...]:

@@ -5,7 +5,15 @@ from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from operator import attrgetter
 
-from auditor.evidence.report import BAD, ERROR, FAILED, PASSED, SKIPPED, Observation
+from auditor.evidence.report import (
+    BAD,
+    ERROR,
+    FAILED,
+    PASSED,
+    SKIPPED,
+    Observation,
+    plain_observation,
+)
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.pytest.sessions import Session
 
@@ -76,7 +84,7 @@ def title_of(name: str) -> str:
 def observe(name: str, word: str, note: str, cite: Cite) -> Observation:
     """Build an observation from pytest's status word and the note, such as a reason, after it."""
     if word == "PASSED" and "::()::" not in name:  # The fast path for most lines.
-        return Observation(name, _STATUS[word], word, cite)
+        return plain_observation(name, PASSED, word, cite)
     not_run = word.upper() == "XFAIL" and _NOT_RUN.search(note)
     status = SKIPPED if not_run else _STATUS[word]
     if "::()::" in name:  # pytest 3 names the instance in its summary, but not under -v
@@ -156,7 +164,8 @@ def short_summary(stream: Stream, session: Session) -> Iterator[Observation]:
             note += lines[index + 1]
         item = observe(name.rstrip(), word, note, stream.cite(index))
         if note and item.status in BAD:
-            item = item._replace(error=(item.cite._replace(text=note[: len(item.cite.text)]),))
+            file, number, text = item.cite
+            item = item._replace(error=(Cite(file, number, note[: len(text)]),))
         yield item
 
 

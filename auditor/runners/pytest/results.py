@@ -76,7 +76,10 @@ def with_subtests_applied(
     stream: Stream, session: Session, tests: list[Observation]
 ) -> list[Observation]:
     """Correct the PASSED that pytest may give a test although a subtest failed or xfailed."""
-    if xfails := {item.name: item for item in tests if item.raw == "SUBXFAIL"}:
+    others = [item for item in tests if item.raw != "PASSED"]
+    if not others:
+        return tests
+    if xfails := {item.name: item for item in others if item.raw == "SUBXFAIL"}:
         # An xfailed subtest says nothing about the rest of its test, so it cannot stand alone.
         tests = [
             xfails.get(item.name, item)._replace(doubt=item.doubt) if item.raw == "PASSED" else item
@@ -88,7 +91,7 @@ def with_subtests_applied(
     plain = any(line.startswith("plugins: ") and "subtests-0." in line for line in plugins)
     failed = {
         item.name
-        for item in tests
+        for item in others
         if item.status is FAILED and (plain or item.raw.startswith("SUB"))
     }
     if not failed:

@@ -21,7 +21,6 @@ from dataclasses import replace
 from itertools import chain
 
 from auditor.evidence.report import (
-    BAD,
     ERROR,
     FAILED,
     PASSED,
@@ -31,6 +30,7 @@ from auditor.evidence.report import (
     Observation,
     Report,
     Status,
+    failures_among,
 )
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, combine, mentions, totals_disagree
@@ -105,13 +105,17 @@ def _report(stream: Stream, session: Session) -> Report:
         named, started = named_results(stream, session)
     if session.reporter == "pretty":
         named += pretty_failures(stream, session, named)
-    named += failures.from_tracebacks(stream, session, named)
-    restarted = {name for name, lines in started.items() if lines > 1}
-    named = failures.with_hidden_failures(stream, session, named, restarted)
+    named_counts = count_outcomes(named)
+    if max(failures.unnamed(session, named_counts)) > 0:
+        named += failures.from_tracebacks(stream, session, named)
+        restarted = {name for name, lines in started.items() if lines > 1}
+        named = failures.with_hidden_failures(stream, session, named, restarted)
+        named_counts = count_outcomes(named)
     footer = None if session.footer is None else stream.cite(session.footer)
-    contradictions = tuple(_contradictions(stream, session, named, set(started)))
-    named = failures.with_errors(stream, session, named)
-    tests = [item for item in named if "::" in item.name or item.status is not ERROR]
+    contradictions = tuple(_contradictions(stream, session, named, named_counts, set(started)))
+    if named_counts["failed"] or named_counts["error"]:
+        named = failures.with_errors(stream, session, named)
+    tests = [item for item in named if item.status is not ERROR or "::" in item.name]
     return Report(
         runner="pytest",
         observations=tuple(with_subtests_applied(stream, session, tests)),
@@ -130,8 +134,11 @@ def _breakages(stream: Stream, session: Session, named: list[Observation]) -> It
     if session.footer is not None and "error" not in session.counts and session.reporter != "sugar":
         return
     scopes = {
-        title.removeprefix("ERROR collecting").strip(): (stream.cite(index), error)
-        for (section, title, index), error in failures.errors_under_headings(stream, session)
+        title.removeprefix("ERROR collecting").strip(): (
+            stream.cite(index),
+            failures.error_in(stream, body),
+        )
+        for (section, title, index), body in failures.failure_sections(stream, session)
         if section == "ERRORS" and title.startswith("ERROR collecting")
     }
     for item in named:
@@ -154,17 +161,20 @@ def _totals(counts: dict[str, int]) -> dict[Status, int]:
 
 
 def _contradictions(
-    stream: Stream, session: Session, named: list[Observation], started: set[str]
+    stream: Stream,
+    session: Session,
+    named: list[Observation],
+    named_counts: Counter[str],
+    started: set[str],
 ) -> Iterator[Contradiction]:
     """Where the totals line of a finished session disagrees with the named tests."""
     if session.footer is None or session.crash is not None:
         return
     footer, counts = stream.cite(session.footer), session.counts
-    bad = [item for item in named if item.status in BAD]
+    bad = failures_among(named)
     if session.reporter == "sugar":  # It does not count collection errors.
         bad = [item for item in bad if "::" in item.name]
     failed = {item.name for item in bad if item.status is FAILED}
-    named_counts = count_outcomes(named)
     for kind in ("passed", "xfailed", "xpassed"):
         if named_counts[kind] <= counts.get(kind, 0):
             continue

@@ -27,6 +27,7 @@ _PROGRESS_LETTERS = re.compile(r"(?:\S+\.\w+ )?([.,FEsxXRu-]+)(?: +\[[ \d%/]+\])
 # How a banner, a heading, INTERNALERROR or a totals line can start. Checking this first is fast.
 _STRUCTURE_FIRST_CHARACTERS = frozenset("=-_!IE0123456789nRT\N{HORIZONTAL BAR}")
 BEFORE_A_SESSION = ("ERROR: ", "ImportError while", "INTERNALERROR>", "usage: ")
+_HEADER = "= test session starts "
 _SUGAR_HEADER = "Test session starts (platform: "
 _INTERRUPTIONS = ("KeyboardInterrupt", "_pytest.outcomes.Exit", "Exit")
 
@@ -38,6 +39,10 @@ class _Stage(Enum):
     DETAILS = auto()
     CAPTURED = auto()
     SHORT_SUMMARY = auto()
+
+
+# Python 3.11 takes ten times as long to find an enum's member.
+_PROGRESS, _DETAILS, _CAPTURED, _SHORT_SUMMARY = _Stage
 
 
 class SectionHeading(NamedTuple):
@@ -75,7 +80,7 @@ class Session:
     crash: int | None = None
     stopped: bool = False
     """Whether pytest announced an early stop, as after `-x` or a collection error."""
-    stage: _Stage = _Stage.PROGRESS
+    stage: _Stage = _PROGRESS
     section: str = ""
     failing: bool = False
     """Whether its first section was FAILURES or ERRORS."""
@@ -122,41 +127,40 @@ class _SessionScanner:
     def scan(self) -> None:
         """Fill in `sessions` and `outside`. This sees every line, so cheap checks come first."""
         stack = self.open
-        short_summary, progress = _Stage.SHORT_SUMMARY, _Stage.PROGRESS
         for index, line in enumerate(self.lines):
             if not line:
                 continue
             first = line[0]
             if first != " ":  # Banners, headings and totals are never indented.
                 last = line[-1]
-                if last == "=" and self._is_header(line):
+                if last == "=" and _HEADER in line and self._is_header(line):
                     self._begin(index, quiet=False)
                     continue
                 if first in _STRUCTURE_FIRST_CHARACTERS and self._read_structure(index, line):
                     continue
-                if last == "]" and self._starts_quietly(line):
+                if last == "]" and "%]" in line and self._starts_quietly(line):
                     self._begin(index, quiet=True)
             if not stack:
                 if line.startswith(BEFORE_A_SESSION):
                     self.outside.append(index)
-            elif (stage := stack[-1].stage) is short_summary:
+            elif (stage := stack[-1].stage) is _SHORT_SUMMARY:
                 stack[-1].short_summary.append(index)
-            elif stage is progress:
+            elif stage is _PROGRESS:
                 session = stack[-1]
                 session.progress.append(index)
                 if session.collected is None and index - session.start < 100:
                     self._read_collected(session, index, line)
 
     def _is_header(self, line: str) -> bool:
-        if not line.rstrip("=").endswith("= test session starts "):
+        if not line.rstrip("=").endswith(_HEADER):
             return False
         if line[0] == "=":
             return True
         # Output with no line end may come first, but a diff's or a traceback's margin may not.
-        return line[0] not in "+- " and (not self.open or self.open[-1].stage is _Stage.PROGRESS)
+        return line[0] not in "+- " and (not self.open or self.open[-1].stage is _PROGRESS)
 
     def _starts_quietly(self, line: str) -> bool:
-        if self.open and not (self.open[-1].quiet and self.open[-1].stage is _Stage.CAPTURED):
+        if self.open and not (self.open[-1].quiet and self.open[-1].stage is _CAPTURED):
             return False
         if line[0] in "+- ":
             return False
@@ -195,15 +199,15 @@ class _SessionScanner:
             return False
         session = self.open[-1]
         if first in "IE":
-            if session.stage is _Stage.PROGRESS:
+            if session.stage is _PROGRESS:
                 session.crash = session.crash or index
             return False
         title = _title(line, first)
         if title is None:
             return False
-        if session.stage in (_Stage.DETAILS, _Stage.CAPTURED):
+        if session.stage in (_DETAILS, _CAPTURED):
             if first == "-" and title.startswith("Captured "):
-                session.stage, session.captured = _Stage.CAPTURED, True
+                session.stage, session.captured = _CAPTURED, True
             elif first == "_" and title.strip("_ "):
                 session.headings.append(SectionHeading(session.section, title, index))
                 self._forget_printed_interruption(session)
@@ -271,7 +275,7 @@ class _SessionScanner:
             session.failing = title in ("FAILURES", "ERRORS")
         self._forget_printed_interruption(session)
         session.section = title
-        session.stage = _Stage.SHORT_SUMMARY if short else _Stage.DETAILS
+        session.stage = _SHORT_SUMMARY if short else _DETAILS
         if short:
             del session.short_summary[:]
         return True
@@ -281,7 +285,7 @@ class _SessionScanner:
 
         More sections have followed, so what looked like its totals line was printed by a test.
         """
-        if not self.sessions or self.sessions[-1].stage is not _Stage.CAPTURED:
+        if not self.sessions or self.sessions[-1].stage is not _CAPTURED:
             return False
         session = self.sessions[-1]
         session.footer, session.counts = None, {}
@@ -294,11 +298,11 @@ class _SessionScanner:
             self._read_footer(index, counts)
             return True
         session = self.open[-1]
-        if session.stage is not _Stage.PROGRESS and session.headings:
+        if session.stage is not _PROGRESS and session.headings:
             # A test ran `pytest -q`, so the latest sections belonged to that nested session.
             del session.short_summary[:]
             session.crash, session.failing = None, False
-            session.stage = _Stage.CAPTURED
+            session.stage = _CAPTURED
         return True
 
     def _read_footer(self, index: int, counts: dict[str, int]) -> None:
@@ -320,7 +324,7 @@ class _SessionScanner:
         """Whether totals fit the outermost session's progress lines and not the nested one's."""
         inner, outer = self.open[-1], self.open[0]
         reported = counts.get("passed", 0), counts.get("failed", 0)
-        if outer.stage is _Stage.PROGRESS or reported == (0, 0) or self._tally(outer) != reported:
+        if outer.stage is _PROGRESS or reported == (0, 0) or self._tally(outer) != reported:
             return False
         return inner.collected != total_outcomes(counts) and self._tally(inner) != reported
 
@@ -328,10 +332,13 @@ class _SessionScanner:
         """How many tests passed and failed, by the progress lines."""
         if session.start not in self.tallies:
             passed = failed = 0
-            for line in (self.lines[index][:1000] for index in session.progress):
-                letters = progress_letters(line)
-                passed += letters.count(".") + (" PASSED" in line)
-                failed += letters.count("F") + (" FAILED" in line)
+            for index in session.progress:
+                line = self.lines[index][:1000]
+                if letters := progress_letters(line):
+                    passed += letters.count(".")
+                    failed += letters.count("F")
+                passed += " PASSED" in line
+                failed += " FAILED" in line
             self.tallies[session.start] = passed, failed
         return self.tallies[session.start]
 
@@ -341,4 +348,4 @@ def _cannot_be_own_totals(session: Session, counts: dict[str, int]) -> bool:
     if any(word.endswith(("failed", "error")) and word != "xfailed" for word in counts):
         return False
     short = not session.stopped and total_outcomes(counts) < (session.collected or 0)
-    return session.failing or (short and session.stage is _Stage.CAPTURED)
+    return session.failing or (short and session.stage is _CAPTURED)

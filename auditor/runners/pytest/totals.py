@@ -10,6 +10,7 @@ _FOOTER = re.compile(
     r" ?in \d+\.\d+(?:s| seconds)(?: \([\w:, ]+\))?"
 )
 _OUTCOMES = ("passed", "failed", "skipped", "xfailed", "xpassed", "error")
+_COUNTED_WORDS = frozenset({*_OUTCOMES, "deselected", "warning", "warnings"})
 # "Results (0.05s):" or "Results (65.10s (0:01:05)):"
 _RESULTS = re.compile(r"Results \(\d+\.\d+s(?: \([\w:, ]+\))?\):")
 # "       2 passed" or "        no tests ran"
@@ -39,10 +40,11 @@ def parse_counts(text: str) -> dict[str, int] | None:
         return None
     if match[1] == "no tests ran":
         return {}
-    pairs = (part.partition(" ") for part in match[1].strip().split(", ") if part)
-    counts = {"error" if word == "errors" else word: int(number) for number, _, word in pairs}
-    known = (*_OUTCOMES, "deselected", "warning", "warnings")
-    return counts if any(word in counts for word in known) else None
+    counts = {}
+    for part in filter(None, match[1].strip().split(", ")):
+        number, _, word = part.partition(" ")
+        counts["error" if word == "errors" else word] = int(number)
+    return None if _COUNTED_WORDS.isdisjoint(counts) else counts
 
 
 def read_results_block(lines: Sequence[str], start: int) -> ResultsBlock | None:

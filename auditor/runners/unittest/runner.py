@@ -18,7 +18,6 @@ import re
 from collections.abc import Iterator, Sequence
 
 from auditor.evidence.report import (
-    BAD,
     ERROR,
     FAILED,
     PASSED,
@@ -28,6 +27,8 @@ from auditor.evidence.report import (
     Observation,
     Report,
     Status,
+    failures_among,
+    plain_observation,
 )
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, combine, mentions, totals_disagree
@@ -140,8 +141,8 @@ def _statuses(stream: Stream, run: UnittestRun) -> Iterator[Observation]:
             continue
         elif chosen := _status_word(test, following, all_failures_named):
             word, index = chosen
-            yield Observation(
-                test.name, _STATUS[word], word, stream.cite(index), False, test.aliases
+            yield plain_observation(
+                test.name, _STATUS[word], word, stream.cite(index), test.aliases
             )
     for block in run.blocks:
         status = _STATUS[block.word]
@@ -203,23 +204,27 @@ def _totals(run: UnittestRun) -> dict[Status, int]:
 def _contradictions(
     run: UnittestRun, named: list[Observation], summary: Cite
 ) -> Iterator[Contradiction]:
-    passes = [item for item in named if item.status is PASSED]
-    if not passes:
-        return
-    # Python 3.12.1 leaves skipped tests out of its count.
-    skipped = {test.name for test in run.tests if test.words and test.words[0][0] == "skipped"}
-    tests = {item.name for item in named}.union(run.names) - skipped
-    bad = len([item for item in named if item.status in BAD])
+    started = _count_started(run)
     counted = _count_failures(run) + run.counts.get("unexpected successes", 0)
-    started = len(tests)
-    if started > run.ran:  # Class and module fixtures are named like tests, but are not counted.
-        started = sum(not name.startswith(FIXTURES) for name in tests)
     if started > run.ran:
         detail = f"{started} tests are named, but unittest ran {run.ran}"
-        yield totals_disagree(detail, summary, passes)
-    elif bad < counted:
+    elif counted and (bad := len(failures_among(named))) < counted:
         detail = f"unittest counts {counted} failures and errors, but {bad} are named"
+    else:
+        return
+    if passes := [item for item in named if item.status is PASSED]:
         yield totals_disagree(detail, summary, passes)
+
+
+def _count_started(run: UnittestRun) -> int:
+    """How many tests are named. If more than ran, the names that may not count are left out."""
+    tests = {*run.names, *(block.name for block in run.blocks)}
+    if len(tests) <= run.ran:
+        return len(tests)
+    # Python 3.12.1 leaves skipped tests out of its count.
+    tests -= {test.name for test in run.tests if test.words and test.words[0][0] == "skipped"}
+    # Class and module fixtures are named like tests, but are not counted.
+    return sum(not name.startswith(FIXTURES) for name in tests)
 
 
 def _name_before_311(name: str) -> str:

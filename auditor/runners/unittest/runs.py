@@ -10,12 +10,12 @@ from auditor.evidence.text import Stream
 # Installers write `shop (pyproject.toml) ...` and `shop (1.2) ...`, which are not tests.
 _TEST_LOCATION = re.compile(
     r" \((?!(?:pyproject\.toml|setup\.py|setup\.cfg)\)|v?\d[\d.]*\w?\)|\d+\.\d)"
-    r"([\w.<>]+)\)(?: \.\.\.(?: |$)|$)"
+    r"([\w.<>]++)\)(?: \.\.\.(?: |$)|$)"
 )
 # "test_adds (shop.CartTest) ... ok", the most common line.
-_SIMPLE_PASS = re.compile(r"(\w+ \(\w+\.[\w.]+\)) \.\.\. ok")
+_SIMPLE_PASS = re.compile(r"(\w++ \(\w++\.[\w.]++\)) \.\.\. ok")
 # The start of "test_adds (shop.CartTest) ...", which cannot be a docstring.
-_TEST_START = re.compile(r"\S+ \(\w+\.[\w.<>]+\)(?: \.\.\.|$)")
+_TEST_START = re.compile(r"\S++ \(\w++\.[\w.<>]++\)(?: \.\.\.|$)")
 # "FAIL: test_rounds (shop.CartTest)"
 _BLOCK = re.compile(r"(FAIL|ERROR|UNEXPECTED SUCCESS): (\S.{0,300}? \([^\s()]+\))(?: |$)")
 # The progress line without `-v`: "..F.s".
@@ -111,12 +111,12 @@ def find_runs(stream: Stream) -> list[UnittestRun]:
                 run.blocks.append(block)
             elif line in _BUFFERED:
                 _end_block(run, index)
-        elif simple_pass := _SIMPLE_PASS.fullmatch(line):
+        elif line[-1] == "k" and (simple_pass := _SIMPLE_PASS.fullmatch(line)):
             _begin(run, StartedTest(simple_pass[1], index, (), [("ok", index)]))
         elif line in _BUFFERED and run.tests:
             test = run.tests[-1]
             test.replays_output = any(word in ("FAIL", "ERROR") for word, _ in test.words)
-        else:
+        elif run.tests or " (" in line:  # Before the first test, only a test's name matters.
             last_read = _read_progress(run, stream, index)
     return runs if run.tests or run.blocks else runs[:-1]
 
@@ -229,7 +229,8 @@ def _docstring(stream: Stream, index: int, location: str) -> tuple[tuple[str, ..
     if first < 0 or not ("." in location or line.startswith("Doctest: ")):
         return None
     whole = line.rpartition(" ... ")[0] or line[:first]
-    return tuple(dict.fromkeys((line[:first].strip(), whole.strip()))), first + len(" ... ")
+    shortest, longest = line[:first].strip(), whole.strip()
+    return (shortest,) if shortest == longest else (shortest, longest), first + len(" ... ")
 
 
 def _collect_status_word(test: StartedTest, text: str, index: int) -> None:
