@@ -34,7 +34,10 @@ NOISE = {
     "printed results": (b"PASSED tests/test_cart.py::test_total\n", DURING_TESTS),
     "errors in setup": (b"ERROR: no route\n", DURING_SETUP),
     "a traced loop": (b"+ sleep 1\n", "+ git apply"),
+    "a traced loop that prints": (b"+ echo waiting\nwaiting\n", "+ git apply"),
+    "a progress bar on one line": (b"\x1b[32m 50%\x1b[0m |#####     |\r", DURING_TESTS),
 }
+LONGEST_WIDE_LINE = 50 * MB
 failures = []
 
 
@@ -87,8 +90,25 @@ def logs(folder, megabytes=100):
     for label, (line, mark) in NOISE.items():
         before, mark, after = runs.PASSING.encode().partition(mark.encode())
         write_repeated(log, before, line, size, b"\n" + mark + after)
-        arguments = ("logs", "--tasks", run.tasks, "--format", "json")
-        audit(folder, label, *arguments, says='"suite_pass": 1', most_memory=4 * size + 200 * MB)
+        audit_within_bound(folder, label, run, size)
+    # A line with an emoji takes four bytes for each character, so only a shorter one can fit.
+    wide = min(size, LONGEST_WIDE_LINE)
+    before, mark, after = runs.PASSING.partition(DURING_TESTS)
+    write_repeated(log, before.encode(), b"x", wide, f"\N{ROCKET}\n{mark}{after}".encode())
+    audit_within_bound(folder, f"one line of {wide // MB} MB with an emoji", run, wide)
+    log.write_text(runs.PASSING)
+    harness_log = log.with_name("run_instance.log")
+    before, mark, after = runs.APPLIED.encode().partition(b"Applied patch ")
+    write_repeated(harness_log, before, "+ print('\N{ROCKET}')\n".encode(), size, mark + after)
+    audit_within_bound(folder, "a harness's log with emoji", run, size)
+    write_repeated(harness_log, b"", "Error: no container \N{ROCKET}\n".encode(), size, b"")
+    log.unlink()
+    audit_within_bound(folder, "a harness's log of errors", run, size, "preparation_failure")
+
+
+def audit_within_bound(folder, label, run, size, category="suite_pass"):
+    arguments = ("logs", "--tasks", run.tasks, "--format", "json")
+    audit(folder, label, *arguments, says=f'"{category}": 1', most_memory=4 * size + 200 * MB)
 
 
 def held_whole(folder):
@@ -97,8 +117,8 @@ def held_whole(folder):
     run = runs.StoredRun(folder).add("acme__shop-1")
     log = run.folder / "acme__shop-1/test_output.txt"
     arguments = ("logs", "--tasks", run.tasks, "--format", "json")
-    write_repeated(log, "\N{ROCKET}".encode(), b"x", 50 * MB, b"\n" + runs.PASSING.encode())
-    audit(folder, "one line of 50 MB with an emoji", *arguments, says='"suite_pass": 1')
+    write_repeated(log, "\N{ROCKET}".encode(), b"x", 200 * MB, b"\n" + runs.PASSING.encode())
+    audit(folder, "one line of 200 MB with an emoji", *arguments, says='"suite_pass": 1')
     names = (runs.GUARD, runs.TARGET, *(f"tests/test_a.py::test_{n}" for n in range(300_000)))
     log.write_text(runs.script_output(runs.pytest_output(dict.fromkeys(names, "PASSED"))))
     audit(folder, "the results of 300,000 tests", *arguments, says='"suite_pass": 1')

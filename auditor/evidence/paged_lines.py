@@ -13,21 +13,27 @@ from typing import NamedTuple, overload
 
 PAGE_SIZE = 1 << 15
 _MOST_OPEN = 4
+_LONG_LINE_BYTES = 1 << 20
 _REPLACEMENT = "\N{REPLACEMENT CHARACTER}".encode()
 
 
-class LinePage(NamedTuple):
-    """Some lines in UTF-8, with a newline between each and the next."""
+def packed(text: str) -> bytes:
+    """Encode text for a page."""
+    # 0xFF decodes to the replacement character again, so binary output does not triple in size.
+    return text.encode().replace(_REPLACEMENT, b"\xff")
 
-    data: bytes | memoryview
+
+class LinePage(NamedTuple):
+    """Some lines in UTF-8, with a newline between each and the next. A long line is alone."""
+
+    data: bytes | bytearray | memoryview
     size: int
     """The number of lines."""
 
     @classmethod
     def of(cls, lines: Sequence[str]) -> LinePage:
         """Encode at least one line."""
-        # 0xFF decodes to the replacement character again, so binary output does not triple in size.
-        return cls("\n".join(lines).encode().replace(_REPLACEMENT, b"\xff"), len(lines))
+        return cls(packed("\n".join(lines)), len(lines))
 
     @property
     def text(self) -> str:
@@ -35,15 +41,31 @@ class LinePage(NamedTuple):
         return str(self.data, "utf-8", "replace")
 
 
+class _LongLine:
+    """The long line that was used last. Copies of a log share it, so that it is in memory once."""
+
+    def __init__(self) -> None:
+        self._page: LinePage | None = None
+        self._text = ""
+
+    def text_of(self, page: LinePage) -> str:
+        if page is not self._page:
+            self._page, self._text = None, ""  # Free the last one before the next is decoded.
+            self._page, self._text = page, page.text
+        return self._text
+
+
 class _Book:
     """The pages of one log, of which the last few to be used are kept as lists."""
 
-    def __init__(self, pages: list[LinePage]) -> None:
-        self.pages = pages
+    def __init__(self, pages: list[LinePage], long_line: _LongLine) -> None:
+        self.pages, self.long_line = pages, long_line
         self.starts = [0, *accumulate(page.size for page in pages)]
         """The index of each page's first line, and then the number of lines."""
         self._open: dict[int, list[str]] = {}
-        self.edited: set[int] = set()
+        self._edited: set[int] = set()
+        self._latest: tuple[int, list[str]] = (0, [])
+        """The page that was read last, which is one of the open ones, and its first index."""
 
     def number_of(self, index: int) -> int:
         return bisect_right(self.starts, index) - 1
@@ -51,16 +73,48 @@ class _Book:
     def lines(self, number: int) -> list[str]:
         lines = self._open.get(number)
         if lines is None:
+            page = self.pages[number]
+            if page.size == 1 and len(page.data) > _LONG_LINE_BYTES:
+                return [self.long_line.text_of(page)]
             if len(self._open) == _MOST_OPEN:
                 self.save()
                 del self._open[next(iter(self._open))]
-            lines = self._open[number] = self.pages[number].text.split("\n")
+            lines = self._open[number] = page.text.split("\n")
+        self._latest = self.starts[number], lines
         return lines
+
+    def line(self, index: int) -> str:
+        first, lines = self._latest
+        if 0 <= index - first < len(lines):
+            return lines[index - first]
+        number = self.number_of(index)
+        return self.lines(number)[index - self.starts[number]]
+
+    def between(self, span: range) -> Iterator[str]:
+        first, lines = self._latest
+        if first <= span.start <= span.stop <= first + len(lines):
+            return iter(lines[span.start - first : span.stop - first])
+        return chain.from_iterable(self.on_page(n, span) for n in self.numbers(span))
+
+    def numbers(self, span: range) -> range:
+        return range(self.number_of(span[0]), self.number_of(span[-1]) + 1) if span else range(0)
+
+    def on_page(self, number: int, span: range) -> list[str]:
+        first = self.starts[number]
+        return self.lines(number)[max(span.start - first, 0) : span.stop - first]
+
+    def edit(self, index: int, line: str) -> None:
+        number = self.number_of(index)
+        self.lines(number)[index - self.starts[number]] = line
+        if number in self._open:
+            self._edited.add(number)
+        else:
+            self.pages[number] = LinePage.of([line])
 
     def save(self) -> None:
         """Encode the pages that were edited."""
-        while self.edited:
-            number = self.edited.pop()
+        while self._edited:
+            number = self._edited.pop()
             self.pages[number] = LinePage.of(self._open[number])
 
 
@@ -75,7 +129,7 @@ class PagedLines(Sequence[str]):
     @classmethod
     def of_pages(cls, pages: Iterable[LinePage]) -> PagedLines:
         """Put pages one after another."""
-        book = _Book(list(pages))
+        book = _Book(list(pages), _LongLine())
         return cls(book, range(book.starts[-1]))
 
     @classmethod
@@ -86,9 +140,9 @@ class PagedLines(Sequence[str]):
     def copy(self) -> PagedLines:
         """Return the same lines, to be edited apart from these."""
         self._book.save()
-        numbers = self._page_numbers()
+        numbers = self._book.numbers(self._span)
         skipped = self._span.start - self._book.starts[numbers.start] if numbers else 0
-        book = _Book(self._book.pages[numbers.start : numbers.stop])
+        book = _Book(self._book.pages[numbers.start : numbers.stop], self._book.long_line)
         return PagedLines(book, range(skipped, skipped + len(self)))
 
     def __len__(self) -> int:
@@ -103,21 +157,16 @@ class PagedLines(Sequence[str]):
     def __getitem__(self, index: int | slice) -> str | Lines:
         book = self._book
         if not isinstance(index, slice):
-            at = self._span[index]
-            number = book.number_of(at)
-            return book.lines(number)[at - book.starts[number]]
+            return book.line(self._span[index])
         if index.step in (None, 1):
             return PagedLines(book, self._span[index])
         return [self[at] for at in range(len(self))[index]]
 
     def __setitem__(self, index: int, line: str) -> None:
-        book, at = self._book, self._span[index]
-        number = book.number_of(at)
-        book.lines(number)[at - book.starts[number]] = line
-        book.edited.add(number)
+        self._book.edit(self._span[index], line)
 
     def __iter__(self) -> Iterator[str]:
-        return chain.from_iterable(map(self._lines_of, self._page_numbers()))
+        return self._book.between(self._span)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, list | PagedLines):
@@ -128,9 +177,10 @@ class PagedLines(Sequence[str]):
         """Yield the lines a page at a time. Joined by newlines, these are the whole text."""
         book, span = self._book, self._span
         book.save()
-        for number in self._page_numbers():
+        for number in book.numbers(span):
             is_whole = span.start <= book.starts[number] and book.starts[number + 1] <= span.stop
-            yield book.pages[number].text if is_whole else "\n".join(self._lines_of(number))
+            page = book.pages[number]
+            yield page.text if is_whole and page.size > 1 else "\n".join(book.on_page(number, span))
 
     def mention(self, phrases: Collection[str]) -> bool:
         """Whether the whole text contains any of the phrases, which may span lines."""
@@ -143,15 +193,6 @@ class PagedLines(Sequence[str]):
             tail = f"{tail}{text[-reach:]}\n"[-reach:]
         return False
 
-    def _page_numbers(self) -> range:
-        if not self._span:
-            return range(0)
-        return range(self._book.number_of(self._span[0]), self._book.number_of(self._span[-1]) + 1)
-
-    def _lines_of(self, number: int) -> list[str]:
-        first = self._book.starts[number]
-        return self._book.lines(number)[max(self._span.start - first, 0) : self._span.stop - first]
-
 
 Lines = list[str] | PagedLines
 """Lines that can be edited one at a time."""
@@ -161,11 +202,11 @@ def _pages(lines: Iterable[str]) -> Iterator[LinePage]:
     page: list[str] = []
     size = 0
     for line in lines:
-        page.append(line)
         size += len(line) + 1
-        if size >= PAGE_SIZE:
+        if size > PAGE_SIZE and page:
             yield LinePage.of(page)
-            page, size = [], 0
+            page, size = [], len(line) + 1
+        page.append(line)
     if page:
         yield LinePage.of(page)
 

@@ -8,14 +8,16 @@ from dataclasses import dataclass, field
 from itertools import compress, count, islice
 from typing import NamedTuple, Self
 
-from auditor.evidence.paged_lines import PAGE_SIZE, LinePage, Lines, PagedLines
+from auditor.evidence.paged_lines import PAGE_SIZE, LinePage, Lines, PagedLines, packed
 
 # Terminal escapes: colours and cursor moves, window titles and links, and character set changes.
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
-_LONGEST_QUOTE = 400
+_ESCAPES_IN_BYTES = re.compile(_ESCAPES.pattern.encode())
 _LINES_SAMPLED = 50
 # A file with more bytes or more lines is held in pages, which are smaller and slower than a list.
 _MOST_LISTED_BYTES, _MOST_LISTED_LINES = 4 << 20, 200_000
+LONGEST_QUOTE = 400
+"""The most characters of a line that a cite holds."""
 MOST_CITED = 10_000
 """The most lines that `Stream.cite_each` cites."""
 
@@ -33,6 +35,22 @@ def decode(data: bytes) -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
     return data.removeprefix(codecs.BOM_UTF8).decode("utf-8", "replace")
+
+
+def as_utf8(data: bytes) -> bytes | bytearray:
+    """Return a file in UTF-8 with no byte order mark, so that it can be decoded in pieces."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return _recoded(memoryview(data), "utf-16")
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def _recoded(data: memoryview, encoding: str) -> bytearray:
+    """Decode text and encode it as a page is, without holding all of it as a string."""
+    recoded = bytearray()
+    pieces = (bytes(data[at : at + PAGE_SIZE]) for at in range(0, len(data), PAGE_SIZE))
+    for text in codecs.iterdecode(pieces, encoding, "replace"):
+        recoded += packed(text)
+    return recoded
 
 
 def encode(text: str) -> bytes:
@@ -61,20 +79,34 @@ def _split(text: str) -> list[str]:
     return [line.rstrip("\r") for line in lines] if "\r" in text else lines
 
 
+def _cleaned_line(line: memoryview) -> bytearray:
+    """Clean one line as `_split` does, without holding it as a string. A progress bar is long."""
+    # Recoded, the stray bytes on the two sides of an escape cannot join into one character.
+    whole, cleaned, start = memoryview(_recoded(line, "utf-8")), bytearray(), 0
+    for escape in _ESCAPES_IN_BYTES.finditer(whole):
+        cleaned += whole[start : escape.start()]
+        start = escape.end()
+    cleaned += whole[start:]
+    while cleaned.endswith(b"\r"):
+        cleaned.pop()
+    return cleaned
+
+
 def _pages(data: bytes | bytearray) -> Iterator[LinePage]:
-    """Cut a file into pages. A page that needs no cleaning is a view of the file's own bytes."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        wide, data = data, bytearray(codecs.BOM_UTF8)
-        pieces = (bytes(wide[at : at + PAGE_SIZE]) for at in range(0, len(wide), PAGE_SIZE))
-        for text in codecs.iterdecode(pieces, "utf-16", "replace"):
-            data += text.encode()
-    start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+    """Cut UTF-8 into pages. A page that needs no cleaning is a view of the file's own bytes."""
+    start = 0
     while start <= len(data):
-        newline = data.find(b"\n", start + PAGE_SIZE)
+        newline = data.rfind(b"\n", start, start + PAGE_SIZE)
+        newline = data.find(b"\n", start) if newline < 0 else newline
         stop = len(data) if newline < 0 else newline
-        page = LinePage(memoryview(data)[start:stop], data.count(b"\n", start, stop) + 1)
-        is_clean = data.find(b"\x1b", start, stop) == data.find(b"\r", start, stop) == -1
-        yield page if is_clean else LinePage.of(_split(page.text))
+        view = memoryview(data)[start:stop]
+        page = LinePage(view, data.count(b"\n", start, stop) + 1)
+        if data.find(b"\x1b", start, stop) == data.find(b"\r", start, stop) == -1:
+            yield page
+        elif page.size == 1:
+            yield LinePage(_cleaned_line(view), 1)
+        else:
+            yield LinePage.of(_split(page.text))
         start = stop + 1
 
 
@@ -91,7 +123,7 @@ def _is_padded(lines: Sequence[str]) -> bool:
     In any other log such a blank is the program's own, and may be part of a test's name.
     """
     sample = lines[:: len(lines) // _LINES_SAMPLED + 1]
-    padded = sum(line.endswith((" ", "\t")) for line in sample)
+    padded = len([line for line in sample if line and line[-1] in " \t"])
     # A runner that dies in its first test leaves one line, which ends in a blank of its own.
     return padded > 1 and 2 * padded > len(sample)
 
@@ -115,7 +147,7 @@ class Stream:
         """Decode a whole file, drop its terminal escapes and padding, and split it into lines."""
         lines: Lines
         if _is_long(data):
-            lines = PagedLines.of_pages(_pages(data))
+            lines = PagedLines.of_pages(_pages(as_utf8(data)))
             lines = lines if lines[-1] else lines[:-1]
         elif not (lines := _split(decode(data)))[-1]:
             lines.pop()
@@ -168,7 +200,7 @@ class Stream:
         """Cite `lines[index]` by its line number in the file. A long line is cut short."""
         # Every test gets a cite, and this is twice as quick as calling the class.
         return tuple.__new__(
-            Cite, (self.file, self.first + index, self.lines[index][:_LONGEST_QUOTE])
+            Cite, (self.file, self.first + index, self.lines[index][:LONGEST_QUOTE])
         )
 
     def cite_each(self, indexes: Iterable[int]) -> tuple[Cite, ...]:

@@ -171,7 +171,7 @@ def runs_of_each(
     return found
 
 
-def read_files(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
+def read_files(folder: Path | str, names: Iterable[str]) -> dict[str, bytes]:
     """Read those of the named files that exist, for use as a capture's files.
 
     A file that exists and cannot be read is listed under `UNREADABLE` instead of raising an error.

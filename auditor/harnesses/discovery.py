@@ -4,6 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from auditor.errors import InputError
@@ -64,7 +65,7 @@ def _runs_of(root: Path, claimed: dict[str, list[str]]) -> list[StoredRun]:
     refusals: list[InputError] = []
     for format, paths in claimed.items():
         try:
-            runs += harness_for(format).runs(root, FromTexts(Path, paths))
+            runs += harness_for(format).runs(root, FromTexts(_path, paths))
         except InputError as error:
             refusals.append(error)
     problems = [line for error in refusals for line in error.problem.split("\n")]
@@ -108,17 +109,18 @@ def _claim_tree(root: Path) -> tuple[dict[str, list[str]], list[str]]:
     followed = {os.path.realpath(root)}
     waiting = [str(root)]
     while waiting:
-        folder = Path(waiting.pop())
-        files, folders = _list(folder, followed, None if folder == root else unreadable)
-        if folder != root and (original := original_name(folder.name)):
-            originals[str(folder)] = str(folder.parent / original)
+        folder = _path(waiting.pop())
+        text = str(folder)
+        is_root = text == str(root)
+        files, folders = _list(folder, followed, None if is_root else unreadable)
+        if not is_root and (original := original_name(folder.name)):
+            originals[text] = str(folder.parent / original)
         taken: set[str] = set()
         for format in formats():
-            paths = list(map(str, harness_for(format).claims(folder, files)))
-            if paths:
-                claimed[format] += paths
-                taken.update(paths)
-            if str(folder) in taken:
+            for path in map(str, harness_for(format).claims(folder, files)):
+                claimed[format].append(path)
+                taken.add(path)
+            if text in taken:
                 break
         else:
             waiting += sorted(set(folders) - taken, reverse=True)
@@ -133,6 +135,15 @@ def _claim_tree(root: Path) -> tuple[dict[str, list[str]], list[str]]:
         if paths
     ]
     return claimed, notes
+
+
+def _path(text: str) -> Path:
+    """Build a path. Parsing one is slow, and thousands of cells have the same parent."""
+    parent, name = os.path.split(text)
+    return _parent_path(parent) / name
+
+
+_parent_path = lru_cache(maxsize=1)(Path)
 
 
 def _drop_copies(claimed: dict[str, list[str]], originals: dict[str, str]) -> list[str]:

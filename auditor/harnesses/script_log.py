@@ -5,23 +5,14 @@ applies the test patch and runs the tests, so the trace is the only record of wh
 """
 
 import re
-from collections import deque
-from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple, cast
 
 from auditor.evidence.paged_lines import Lines, editable
 from auditor.evidence.record import Fault, Finding, Phase
 from auditor.evidence.text import Cite, Stream
-from auditor.harnesses.script_steps import (
-    APPLY,
-    INSTALL,
-    ScriptStep,
-    step_faults,
-    step_findings,
-    untraced_faults,
-)
-from auditor.harnesses.script_trace import Trace, read_trace
+from auditor.harnesses.script_steps import INSTALL, step_faults, step_findings, untraced_faults
+from auditor.harnesses.script_trace import APPLY, Steps, Trace, read_trace
 
 _EXIT = re.compile(r">>>>> Test Exit Code: (-?\d{1,4})")
 _END = ">>>>> End Test Output"
@@ -71,7 +62,7 @@ def read_script_log(file: str, data: bytes) -> ScriptLog:
     if start is None:
         return _without_test_command(trace, faults)
 
-    steps = trace.steps(start)
+    steps = Steps(trace, start)
     # With no marker, the tests begin at the trace of their own command.
     rest = log.part(start if marker is None else start + 1)
     if marker is None:
@@ -110,22 +101,19 @@ def _without_test_command(trace: Trace, faults: list[Fault]) -> ScriptLog:
     Either the script never reached its tests, or it is not laid out as SWE-bench's is.
     """
     log = trace.log
-    steps = trace.steps(len(log.lines))
-    last = deque(steps, 1)[0] if faults and steps else None
-    if last and INSTALL.match(last.command.text):
-        command, cites = last.command.text[2:], (last.command, *faults[0].cites)
+    last = Steps(trace, len(log.lines)).last() if faults else None
+    if last and INSTALL.match(last.command):
+        command, cites = last.command[2:], (last.cite, *faults[0].cites)
         faults.append(
             Fault(Phase.SETUP, "setup_timeout", "A setup step timed out.", cites, command)
         )
-    faults += step_faults(
-        [
-            step
-            for step in steps
-            if INSTALL.match(step.command.text) or APPLY.match(step.command.text)
-        ]
-    )
+    faults += step_faults(Steps(trace, len(log.lines), _installs_or_applies))
     tests, exit_code, exit_cite = _test_output(_rejoined(log, trace), marked=True)
     return ScriptLog((tests,), (*faults, *_signal_faults(tests)), (), exit_code, exit_cite)
+
+
+def _installs_or_applies(command: str) -> bool:
+    return bool(INSTALL.match(command) or APPLY.match(command))
 
 
 def _rejoined(part: Stream, trace: Trace) -> Stream:
@@ -171,18 +159,15 @@ def _test_output(rest: Stream, marked: bool) -> tuple[Stream, int | None, Cite |
     return Stream(rest.file, lines, rest.first), exit_code, exit_cite
 
 
-def _stdout_is_missing(steps: Iterable[ScriptStep]) -> bool:
+def _stdout_is_missing(steps: Steps) -> bool:
     """Whether the steps lack the stdout that they would have in an interleaved log."""
-    shows = (step for step in steps if step.command.text.startswith(("+ git status", "+ git show")))
-    return not any(
-        step.output.lines[:1] and step.output.lines[0].startswith(("On branch", "commit "))
-        for step in shows
-    )
+    shows = steps.with_output(("+ git status", "+ git show"))
+    return not any(step.output.lines[0].startswith(("On branch", "commit ")) for step in shows)
 
 
 def _cut_short_behind_jq(rest: Stream) -> list[Fault]:
     """A runner whose report is piped through jq has no closing line, so the script's must show."""
-    piped = any(line.startswith("+ jq ") for line in rest.lines[:_MOST_PIPELINE_LINES])
+    piped = any(map(str.startswith, rest.lines[:_MOST_PIPELINE_LINES], repeat("+ jq ")))
     if not piped or rest.mentions([_END]):
         return []
     detail = "The output ends before the script's end marker."

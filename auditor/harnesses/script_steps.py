@@ -2,13 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from auditor.evidence.record import Fault, Finding, Phase
 from auditor.evidence.text import MOST_CITED, Cite, Stream
 from auditor.harnesses.causes import lead_with_cause
+from auditor.harnesses.script_trace import APPLY, ScriptStep, Steps
 from auditor.harnesses.setup_signs import (
     ACTIVATION_FAILED,
     INSTALL_FAILED,
@@ -17,8 +16,6 @@ from auditor.harnesses.setup_signs import (
     is_incidental,
 )
 
-APPLY = re.compile(r"\+ (?:git (?:-[cC] \S+ ){0,9}apply|patch -)")
-"""A traced command that applies a patch, such as `+ git apply -v -`."""
 INSTALL = re.compile(
     r"\+ .{0,200} install(?: |$)|\+(?!.{0,400}(?:test|check)).{0,200} (?:build\w*|make|ci|sync)\b"
 )
@@ -50,20 +47,13 @@ _INSTALLED = "Successfully installed "
 _GIT_DOWNLOAD = re.compile(r"\+ git (?:-[cC] \S+ ){0,9}(?:clone|submodule|lfs) ")
 
 
-class ScriptStep(NamedTuple):
-    """One traced command, and the lines between it and the next."""
-
-    command: Cite
-    output: Stream
-
-
-def step_faults(steps: Iterable[ScriptStep], stdout: Stream | None = None) -> list[Fault]:
+def step_faults(steps: Steps, stdout: Stream | None = None) -> list[Fault]:
     """Return a fault for each test patch that did not apply and each setup step that failed.
 
     `stdout` is the whole script's standard output, if it was stored separately from the trace.
     """
     installed = stdout is not None and _count(stdout, _INSTALLED) >= sum(
-        _PIP.match(step.command.text) is not None for step in steps
+        _PIP.match(step.command) is not None for step in steps
     )
     return [*_patch_faults(steps), *_setup_faults(steps, installed)]
 
@@ -87,28 +77,28 @@ def untraced_faults(before: Stream, after: Stream) -> Iterator[Fault]:
         yield Fault(Phase.SETUP, "setup_step_failed", detail, cites, incidental=not serious)
 
 
-def _patch_faults(steps: Iterable[ScriptStep]) -> Iterator[Fault]:
-    actions = (step for step in steps if not step.command.text.startswith("+ echo "))
-    for step, after in pairwise(chain(actions, [None])):
-        if step and APPLY.match(step.command.text) and not (after and _is_retry(after, step)):
-            errors = _matching(step.output, _GIT_REFUSED)
-            merged = "3way" in step.command.text and step.output.cite_end()
-            if merged and merged[0].text.endswith("cleanly."):
-                continue
-            # With --reject, git applies the other files, so the script can bring a binary itself.
-            if errors and " --reject" in step.command.text:
-                supplied = _supplied_paths(steps)
-                errors = tuple(error for error in errors if not _is_supplied(error.text, supplied))
-            if errors:
-                yield _not_applied(lead_with_cause((step.command, *errors), step.output))
+def _patch_faults(steps: Steps) -> Iterator[Fault]:
+    for step in steps.with_output(("+ git ", "+ patch ")):
+        errors = _matching(step.output, _GIT_REFUSED) if APPLY.match(step.command) else ()
+        if not errors or _is_retried(step, steps):
+            continue
+        merged = "3way" in step.command and step.output.cite_end()
+        if merged and merged[0].text.endswith("cleanly."):
+            continue
+        # With --reject, git applies the other files, so the script can bring a binary itself.
+        if " --reject" in step.command:
+            supplied = _supplied_paths(steps)
+            errors = tuple(error for error in errors if not _is_supplied(error.text, supplied))
+        if errors:
+            yield _not_applied(lead_with_cause((step.cite, *errors), step.output))
 
 
-def _supplied_paths(steps: Iterable[ScriptStep]) -> set[str]:
+def _supplied_paths(steps: Steps) -> set[str]:
     """Collect the files and folders that steps wrote or removed, with no error."""
     paths: set[str] = set()
-    for command, output in steps:
-        if _WRITES_A_FILE.match(command.text) and not _unrecovered_errors(output):
-            words = [word.strip("'").removeprefix("/testbed/") for word in command.text.split()[2:]]
+    for step in steps:
+        if _WRITES_A_FILE.match(step.command) and not _unrecovered_errors(step.output):
+            words = [word.strip("'").removeprefix("/testbed/") for word in step.command.split()[2:]]
             paths.update(map(posixpath.normpath, words))
             if len(words) > 1:  # As in `cp /assets/logo.png tests/`.
                 into = posixpath.join(words[-1], posixpath.basename(words[-2]))
@@ -122,15 +112,13 @@ def _is_supplied(error: str, supplied: set[str]) -> bool:
     return found is not None and (found[1] or found[2]) in supplied
 
 
-def step_findings(steps: Iterable[ScriptStep]) -> Iterator[Finding]:
+def step_findings(steps: Steps) -> Iterator[Finding]:
     """Yield a finding for each `git checkout` that failed to restore the test files."""
-    for step in steps:
-        if not step.command.text.startswith("+ git checkout "):
-            continue
+    for step in steps.with_output("+ git checkout "):
         errors = _matching(step.output, _GIT_REFUSED)
         if errors:
             detail = "git did not restore the test files, so any edits by the subject remained."
-            yield Finding("tests_not_restored", detail, (step.command, *errors[:3]))
+            yield Finding("tests_not_restored", detail, (step.cite, *errors[:3]))
 
 
 def _not_applied(cites: tuple[Cite, ...]) -> Fault:
@@ -138,9 +126,10 @@ def _not_applied(cites: tuple[Cite, ...]) -> Fault:
     return Fault(Phase.TESTS, "test_patch_not_applied", detail, cites)
 
 
-def _is_retry(later: ScriptStep, earlier: ScriptStep) -> bool:
-    """Whether `later` tries the same patch in another way, instead of applying the next patch."""
-    new, old = later.command.text, earlier.command.text
+def _is_retried(step: ScriptStep, steps: Steps) -> bool:
+    """Whether the next action tries the same patch in another way, and not the next patch."""
+    later = (one.command for one in steps.after(step) if not one.command.startswith("+ echo "))
+    new, old = next(later, ""), step.command
     if new == old or not APPLY.match(new):
         return False
     # A command's last word names its patch, unless it is an option or `apply`. `-` is stdin.
@@ -149,16 +138,14 @@ def _is_retry(later: ScriptStep, earlier: ScriptStep) -> bool:
     return len(patches) < 2
 
 
-def _setup_faults(steps: Iterable[ScriptStep], pip_succeeded: bool) -> Iterator[Fault]:
+def _setup_faults(steps: Steps, pip_succeeded: bool) -> Iterator[Fault]:
     """Yield a fault for each step that failed, unless it is an install that worked on a retry."""
     failed: dict[str, Fault] = {}
-    for step in steps:
-        command = step.command.text[2:]
-        if not step.output.lines:
-            continue
+    for step in steps.with_output():
+        command = step.command[2:]
         if errors := _step_errors(step, pip_succeeded):
             detail = f"A setup step failed: {command[:98]}."
-            cites = lead_with_cause((step.command, *errors[-3:]), step.output)
+            cites = lead_with_cause((step.cite, *errors[-3:]), step.output)
             all_are_cited = len(errors) < MOST_CITED
             incidental = all_are_cited and is_incidental(command, [error.text for error in errors])
             fault = Fault(Phase.SETUP, "setup_step_failed", detail, cites, command, incidental)
@@ -170,7 +157,7 @@ def _setup_faults(steps: Iterable[ScriptStep], pip_succeeded: bool) -> Iterator[
 
 
 def _step_errors(step: ScriptStep, pip_succeeded: bool) -> tuple[Cite, ...]:
-    command, output = step.command.text, step.output
+    command, output = step.command, step.output
     if command.startswith(("+ git ", "+ patch ")) and not _GIT_DOWNLOAD.match(command):
         return ()
     # pip says this only when it has succeeded, whatever it prints before or after.

@@ -40,7 +40,7 @@ class _Store:
         if lists := self.summary.get(key.task):
             files[SUMMARY] = json.dumps({"listed_in": lists}).encode()
         if HARNESS_LOG in files and TEST_OUTPUT not in files:
-            names = (path.name for path in (self.folder / key.task).glob(f"*{CLASS_LOG}"))
+            names = _class_logs(os.path.join(self.folder, key.task))
             if logs := self._files(key, sorted(name for name in names if name == wellformed(name))):
                 return Capture("multi-swe-bench-2024", {**files, **logs})
         return Capture("swebench", files)
@@ -54,7 +54,7 @@ class _Store:
         # Ids also come from summaries and predictions, and must not lead out of the run.
         if key.task in ("", ".", "..") or os.path.basename(key.task) != key.task:
             return {}
-        return read_files(self.folder / key.task, names)
+        return read_files(os.path.join(self.folder, key.task), names)
 
 
 def claims(folder: Path, files: Sequence[str]) -> Iterator[Path]:
@@ -109,6 +109,13 @@ def _run(name: str, folder: Path, found: Iterable[str], summary_file: Path | Non
 def _may_be_summary(name: str) -> bool:
     """Whether a file is named like the harness's summary, `MODEL.RUN_ID.json`."""
     return name.endswith(".json") and name.count(".") > 1
+
+
+def _class_logs(folder: str) -> list[str]:
+    try:
+        return [name for name in os.listdir(folder) if name.endswith(CLASS_LOG)]
+    except OSError:
+        return []
 
 
 def _subfolders(folder: Path, besides: Container[str] = ()) -> list[Path]:

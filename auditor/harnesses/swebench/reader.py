@@ -1,5 +1,7 @@
 """Turns the files of one SWE-bench cell into a record."""
 
+from collections.abc import Mapping
+
 from auditor.evidence.json_access import strings_at
 from auditor.evidence.record import Capture, Fault, Phase, Record
 from auditor.evidence.text import Cite, Stream
@@ -28,20 +30,19 @@ def read(capture: Capture) -> Record:
     lost = () if only_lists else lost_claim(files, REPORT, report.resolved)
 
     listed_in = set(strings_at(parse_object(files.get(SUMMARY, b"")).get("listed_in")))
-    summary = Stream.of(SUMMARY, files.get(SUMMARY, b"")).cite_end()
     faults = [*harness.faults, *script.faults]
     if "no_generation" in listed_in:
         detail = "The run's summary says that no patch was generated. It does not say why."
-        faults.append(Fault(Phase.GENERATION, "no_generation", detail, summary))
+        faults.append(Fault(Phase.GENERATION, "no_generation", detail, _cite_summary(files)))
 
     claimed, claim_cites = report.resolved, _cite_claim(files.get(REPORT, b""))
     if claimed is None and listed_in & {"resolved", "resolved_ids", "unresolved_ids"}:
-        claimed, claim_cites = "unresolved_ids" not in listed_in, summary
+        claimed, claim_cites = "unresolved_ids" not in listed_in, _cite_summary(files)
 
     return Record(
         patch=patch,
         control=harness.patch_skipped,
-        said_empty=summary[0] if "empty_patch_ids" in listed_in else None,
+        said_empty=_cite_summary(files)[0] if "empty_patch_ids" in listed_in else None,
         faults=tuple(faults),
         output=script.output,
         exit_code=script.exit_code,
@@ -56,6 +57,12 @@ def read(capture: Capture) -> Record:
     )
 
 
+def _cite_summary(files: Mapping[str, bytes]) -> tuple[Cite, ...]:
+    return Stream.of(SUMMARY, files[SUMMARY]).cite_end()
+
+
 def _cite_claim(report: bytes) -> tuple[Cite, ...]:
+    if not report:
+        return ()
     head = Stream.of(REPORT, report[:1000])
-    return tuple(head.cite(i) for i, line in enumerate(head.lines) if '"resolved"' in line)[:1]
+    return next(((head.cite(i),) for i, line in enumerate(head.lines) if '"resolved"' in line), ())

@@ -126,7 +126,8 @@ def _names(folder: Path) -> list[str]:
 
 def claims(folder: Path, files: Sequence[str]) -> Iterator[Path]:
     """Claim a task's folder, or else the folder's results file and task description."""
-    if _RESULTS not in files and (prefixes := _prefixes(files)):
+    if _RESULTS not in files and any(name.endswith(_SUFFIXES) for name in files):
+        prefixes = _prefixes(files)
         whole = any(n > 2 and f"{prefix}_{PATCH}" in files for prefix, n in prefixes.items())
         if whole or folder.name.startswith("instance_") or (folder.parent / _RESULTS).is_file():
             yield folder
