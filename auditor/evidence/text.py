@@ -1,7 +1,6 @@
 """Turns untrusted bytes into numbered lines that a verdict can cite."""
 
 import codecs
-import re
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,10 +8,11 @@ from itertools import compress, count, islice
 from typing import NamedTuple, Self
 
 from auditor.evidence.paged_lines import PAGE_SIZE, LinePage, Lines, PagedLines, packed
+from auditor.evidence.patterns import regex
 
 # Terminal escapes: colours and cursor moves, window titles and links, and character set changes.
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
-_ESCAPES_IN_BYTES = re.compile(_ESCAPES.pattern.encode())
+_ESCAPES = regex(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
+_ESCAPES_IN_BYTES = regex(_ESCAPES.pattern.encode())
 _LINES_SAMPLED = 50
 # A file with more bytes or more lines is held in pages, which are smaller and slower than a list.
 _MOST_LISTED_BYTES, _MOST_LISTED_LINES = 4 << 20, 200_000

@@ -5,13 +5,12 @@ Tools often end with a line that only says that they failed, such as pip's
 chooses what a fault cites. It never decides whether there was a fault.
 """
 
-import re
-
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import Cite, Stream
 
 _LINES_SEARCHED = 200
 _CHARACTERS_SEARCHED = 400
-_CAUSE = re.compile(
+_CAUSE = regex(
     "|".join(
         (
             # A Python exception with a message, except one that only reports a child's exit status.

@@ -2,9 +2,11 @@
 
 import re
 
+from auditor.evidence.patterns import regex
+
 # `NAME copy 2` and `NAME 2` on macOS, `NAME - Copy` on Windows and `NAME (1)` from a browser. Each
 # is translated, but a task's id has no space, so whatever follows one is taken as the mark.
-_COPY = re.compile(
+_COPY = regex(
     r"Copy (?:\(\d+\) )?of (.+)|(\S+) .+"
     r"|(.+?)(?:[-_.](?:copy|bak|backup|old|orig)[-_.]?\d*|~|\(\d+\))",
     re.IGNORECASE | re.DOTALL,

@@ -1,12 +1,12 @@
 """From captured bytes to a verdict: the one path that imported and freshly scored cells share."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from auditor.datasets.predictions import Prediction
 from auditor.errors import out_of_memory
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import (
     CLAIMED,
     CONFLICT,
@@ -32,7 +32,7 @@ from auditor.verdict.classify import classify
 
 _USAGE = ("tokens", "cost", "claimed_done")
 # How an exception's text starts, unlike a model's prose about the task.
-_ERROR_MESSAGE = re.compile(r"[\w.]*(?:Error|Exception)\b|API Error|ERROR\b|Traceback |Command '")
+_ERROR_MESSAGE = regex(r"[\w.]*(?:Error|Exception)\b|API Error|ERROR\b|Traceback |Command '")
 
 
 def prediction_files(prediction: Prediction) -> dict[str, bytes]:

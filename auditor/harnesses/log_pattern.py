@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from auditor.errors import InputError
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import (
     CLAIMED,
     CONFLICT,
@@ -36,10 +37,10 @@ _SHARED_FILES = (CLAIMED, CONFLICT, PREDICTION, UNREADABLE, USAGE)
 _FIELDS = {"task": "[^/]+", "arm": "[^/]+?", "attempt": "[0-9]{1,9}"}
 # A wildcard takes as little as it can, which leaves the task its whole id.
 _WILDCARDS = {"**/": "(?:[^/]+/)*?", "**": ".*?", "*": "[^/]*?", "?": "[^/]"}
-_TOKEN = re.compile(r"(\*\*/|\*\*|[*?]|\{[^{}/]*\})")
+_TOKEN = regex(r"(\*\*/|\*\*|[*?]|\{[^{}/]*\})")
 _REPORT_FILES = (".xml", ".json")
 # The pattern starts with a line break and not with `^`, which makes the search many times faster.
-_TRACED = re.compile(rb"\n(?:\+ git apply |(?:\+ \S+ ')?>>>>> Start Test Output)")
+_TRACED = regex(rb"\n(?:\+ git apply |(?:\+ \S+ ')?>>>>> Start Test Output)")
 _EXIT_CODE = "exit_code.txt"
 _STOPPED = 124
 """The status that `timeout` gives. Those of signals are higher."""
@@ -110,8 +111,8 @@ def _matches(names: list[str], pattern: str, given: Path) -> list[tuple[str, re.
     readings = [os.path.normpath(pattern), os.path.relpath(pattern or ".", given)]
     if len({name.partition("/")[0] for name in names}) == 1:  # As in most archives.
         readings.append(f"*/{readings[0]}")
-    for regex in map(_compiled, readings):
-        matches = [(name, found) for name in names if (found := regex.fullmatch(name))]
+    for compiled in map(_compiled, readings):
+        matches = [(name, found) for name in names if (found := compiled.fullmatch(name))]
         if matches:
             return matches
     listed = f"Its files include {some(names)}." if names else "It has no files."

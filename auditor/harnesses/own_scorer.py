@@ -5,7 +5,6 @@ took effect, so that is decided here, by comparing the hashes of the tree before
 """
 
 import json
-import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 from auditor.evidence.cell import OWN_FORMAT
 from auditor.evidence.gold_run import GOLD_DOES_NOT_PASS, GOLD_RUN, FailedStep, GoldRun
 from auditor.evidence.patches import changes
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Binding, Capture, Fault, Finding, Phase, Record
 from auditor.evidence.text import Cite, Stream, decode
 from auditor.evidence.wording import some
@@ -46,8 +46,8 @@ _FORCED_STOPS = {
     "lost": ("sandbox_died", "The sandbox died during the {} phase."),
 }
 # A pipeline or a list of commands exits with the status of its last command only.
-_MAY_HIDE_THE_STATUS = re.compile(r"[|;\n]")
-_TEST_CODE = re.compile(r"\.(?:py|go|rs|[cm]?[jt]sx?|java|kt|rb|php|c|cc|cpp)$")
+_MAY_HIDE_THE_STATUS = regex(r"[|;\n]")
+_TEST_CODE = regex(r"\.(?:py|go|rs|[cm]?[jt]sx?|java|kt|rb|php|c|cc|cpp)$")
 
 
 class _Files:

@@ -2,7 +2,9 @@
 
 import re
 
-RATE_LIMIT = re.compile(
+from auditor.evidence.patterns import regex
+
+RATE_LIMIT = regex(
     r"toomanyrequests|too many requests|pull rate limit|rate (?:limit )?exceeded|\b429 client error"
     r"|\b(?:http|status|code)[ :=]{1,3}429\b",
     re.IGNORECASE,

@@ -9,11 +9,12 @@ import re
 from collections.abc import Collection
 from posixpath import basename, splitext
 
+from auditor.evidence.patterns import regex
 from auditor.harnesses.setup_signs import is_incidental
 
 # Installs a Python project, which leaves its pure Python and data files where they are.
-_PYTHON_INSTALL = re.compile(r"\b(?:pip[\d.]*|poetry|pdm|flit) install\b|\buv sync\b|setup\.py ")
-_BUILD_CONFIGURATION = re.compile(
+_PYTHON_INSTALL = regex(r"\b(?:pip[\d.]*|poetry|pdm|flit) install\b|\buv sync\b|setup\.py ")
+_BUILD_CONFIGURATION = regex(
     r"setup(?:_package)?\.(?:py|cfg)|pyproject\.toml|requirements.*\.txt|MANIFEST\.in|meson\.build"
     r"|CMakeLists\.txt|(?:GNU)?[Mm]akefile.*|configure(?:\.ac)?|package(?:-lock)?\.json|.*\.lock"
     r"|pnpm-lock\.yaml|tsconfig.*\.json|Cargo\.toml|go\.(?:mod|sum)|pom\.xml|build\.(?:xml|gradle.*)"

@@ -4,34 +4,34 @@ The script runs under `set -x` and does not stop on errors. It echoes diffs, ins
 applies the test patch and runs the tests, so the trace is the only record of which steps worked.
 """
 
-import re
 from itertools import chain, repeat
 from typing import NamedTuple, cast
 
 from auditor.evidence.paged_lines import Lines, editable
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Fault, Finding, Phase
 from auditor.evidence.text import Cite, Stream
 from auditor.harnesses.script_steps import INSTALL, step_faults, step_findings, untraced_faults
 from auditor.harnesses.script_trace import APPLY, Steps, Trace, read_trace
 
-_EXIT = re.compile(r">>>>> Test Exit Code: (-?\d{1,4})")
+_EXIT = regex(r">>>>> Test Exit Code: (-?\d{1,4})")
 _END = ">>>>> End Test Output"
 # What follows the tests. It can land at the end of an unfinished line of output.
-_CLOSING = re.compile(
+_CLOSING = regex(
     rf"\+ (?::|echo) '{_END}'$|{_END}$|\+ SWEBENCH_TEST_EXIT_CODE=\d{{1,3}}$|\+ git checkout "
     r"|(?:\+ echo ')?>>>>> Test Exit Code: "
 )
 # What the script and git print while the test files are restored after the tests.
-_AFTER_THE_TESTS = re.compile(
+_AFTER_THE_TESTS = regex(
     r"\++ |>>>>> |Updated \d+ paths? |HEAD is now at |[MADT]\t|error: pathspec |fatal: "
     r"|Removing |rm: cannot remove |Your branch is |Previous HEAD position "
 )
 # A traced command that is not a variable assignment.
-_COMMAND = re.compile(r"\++ (?!\w+=)\S")
+_COMMAND = regex(r"\++ (?!\w+=)\S")
 _MOST_PIPELINE_LINES = 20
-_TIMEOUT = re.compile(r"Timeout error: \d+ seconds exceeded")
+_TIMEOUT = regex(r"Timeout error: \d+ seconds exceeded")
 # The shell's report of a signal, such as `bash: line 9:  212 Killed  pytest`.
-_KILLED = re.compile(
+_KILLED = regex(
     r"\S*sh: line \d+: +\d+ (?:Killed|Segmentation fault|Aborted|Bus error|Terminated"
     r"|Illegal instruction|Floating point exception)"
 )

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Fault, Finding, Phase
 from auditor.evidence.text import MOST_CITED, Cite, Stream
 from auditor.harnesses.causes import lead_with_cause
@@ -16,35 +17,35 @@ from auditor.harnesses.setup_signs import (
     is_incidental,
 )
 
-INSTALL = re.compile(
+INSTALL = regex(
     r"\+ .{0,200} install(?: |$)|\+(?!.{0,400}(?:test|check)).{0,200} (?:build\w*|make|ci|sync)\b"
 )
 """A traced command that installs or builds, such as `+ pip install .`, but not `+ make test`."""
 
 # Any complaint from git, patch or the shell. Use it only on the output of a git or patch step.
-_GIT_REFUSED = re.compile(
+_GIT_REFUSED = regex(
     r"error: |fatal: |Skipped patch |patch: \*\*\*\*|Hunk #\d+ FAILED|Reversed \(or previously"
     r"|\S+ line \d+: (?:cd|git|patch): "
 )
 # Complaints that only `git apply` makes, so they can be recognised without a trace.
-_ONLY_APPLY_SAYS = re.compile(
+_ONLY_APPLY_SAYS = regex(
     r"error: (?:patch failed: |corrupt patch |No valid patches|unrecognized input"
     r"|.{1,400}: (?:patch does not apply|already exists in working directory)$)"
 )
 # git refused one file. A patch made without `--binary` says only that binary files differ.
-_FILE_REFUSED = re.compile(
+_FILE_REFUSED = regex(
     r"error: .{0,60}(?:binary patch|postimage)[^']{0,60}'([^']+)'"
     r"|error: (.+): (?:patch does not apply|already exists in working directory)$"
 )
-_WRITES_A_FILE = re.compile(r"\+ (?:cp|mv|ln|install|rsync|curl|wget|rm) ")
+_WRITES_A_FILE = regex(r"\+ (?:cp|mv|ln|install|rsync|curl|wget|rm) ")
 # After this warning git quotes a line of the patch, which may say anything.
 _QUOTES_THE_PATCH = ("trailing whitespace.", "space before tab in indent.")
-_PIP = re.compile(r"\+ .{0,200}\bpip[\d.]* install ")
+_PIP = regex(r"\+ .{0,200}\bpip[\d.]* install ")
 # Nested trace, and the lines of conda and pip that are most of a setup's output.
 _NEVER_ERRORS = ("++", "export ", "Requirement already ")
 _INSTALLED = "Successfully installed "
 # Steps that fetch code. Other git steps are judged as patches, or do not bear on the tests.
-_GIT_DOWNLOAD = re.compile(r"\+ git (?:-[cC] \S+ ){0,9}(?:clone|submodule|lfs) ")
+_GIT_DOWNLOAD = regex(r"\+ git (?:-[cC] \S+ ){0,9}(?:clone|submodule|lfs) ")
 
 
 def step_faults(steps: Steps, stdout: Stream | None = None) -> list[Fault]:

@@ -1,6 +1,5 @@
 """Finds the shell's trace in the log of a script that ran under `set -x`, up to its tests."""
 
-import re
 from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,20 +9,21 @@ from typing import NamedTuple
 
 from auditor.evidence.paged_lines import Lines
 from auditor.evidence.patches import hunk_counts
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import LONGEST_QUOTE, Cite, Stream
 
-APPLY = re.compile(r"\+ (?:git (?:-[cC] \S+ ){0,9}apply|patch -)")
+APPLY = regex(r"\+ (?:git (?:-[cC] \S+ ){0,9}apply|patch -)")
 """A traced command that applies a patch, such as `+ git apply -v -`."""
 
 # The marker before the tests. The group matches only if the line is the shell's trace of it.
-_START = re.compile(r"(\++ (?::|echo) \$?['\"]?)?>>>>> Start Test Output")
+_START = regex(r"(\++ (?::|echo) \$?['\"]?)?>>>>> Start Test Output")
 # The marker or a git command, straight after output that had no last newline.
-_GLUED = re.compile(
+_GLUED = regex(
     r"(?<=[^+])\+ (?::|echo) '>>>>> Start Test Output'$|(?<=[^\s'\">])>>>>> Start Test Output$"
     r"|(?<=[^\s+])\+ git (?:apply|checkout) "
 )
 # The script's first commands. Earlier lines that start with `+` are not its trace.
-_OPENING = re.compile(r"\+ (?:source /\S+/activate|cd /testbed|git config --global )")
+_OPENING = regex(r"\+ (?:source /\S+/activate|cd /testbed|git config --global )")
 # Activating a conda environment traces hundreds of commands, which are most of a log's steps.
 _CONDA_INTERNALS = (
     "+ source ",

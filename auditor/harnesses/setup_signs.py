@@ -5,6 +5,8 @@ A line proves less the less is known about who printed it, so the signs come in 
 
 import re
 
+from auditor.evidence.patterns import regex
+
 # A package manager gave up. These count anywhere before a test runner starts.
 _PACKAGE_MANAGERS = {
     "pip": (
@@ -106,7 +108,7 @@ _ANY_TOOL = {
 
 
 def _any_of(*groups: dict[str, str]) -> re.Pattern[str]:
-    return re.compile("|".join(sign for group in groups for sign in group.values()))
+    return regex("|".join(sign for group in groups for sign in group.values()))
 
 
 INSTALL_FAILED = _any_of(_PACKAGE_MANAGERS)
@@ -116,7 +118,7 @@ COMMAND_FAILED = _any_of(_PACKAGE_MANAGERS, _COMMANDS)
 STEP_FAILED = _any_of(_PACKAGE_MANAGERS, _COMMANDS, _ANY_TOOL)
 """Matches every sign. Use it only on the output of a setup step."""
 
-RECOVERED = re.compile(
+RECOVERED = regex(
     r"Successfully installed |Finished processing dependencies|Remainder of file ignored"
     r"|Installed \d+ packages? in |Warning: (?:Transient p|P)roblem"  # uv, and curl before a retry.
 )
@@ -126,7 +128,7 @@ _ACTIVATION_SCRIPT = (
     r"\S*(?:activate|conda\.sh|nvm\.sh|sdkman-init\.sh|bashrc|profile|profile\.d/[\w.-]+"
     r"|(?:\.cargo|\.local/bin)/env|scripts/rvm)"
 )
-ACTIVATION_FAILED = re.compile(
+ACTIVATION_FAILED = regex(
     rf"\S+: (?:line )?\d+: (?:{_ACTIVATION_SCRIPT}: No such file|conda: (?:command )?not found)"
     r"|Environment(?:Name|Location)NotFound|CommandNotFoundError: |CondaError: Run 'conda init'"
     r"|Could not find conda environment"
@@ -134,7 +136,7 @@ ACTIVATION_FAILED = re.compile(
 """Matches the complaint that an environment could not be activated."""
 
 # An unknown command may be a build script, so only commands that are known not to be are listed.
-_INCIDENTAL_COMMAND = re.compile(
+_INCIDENTAL_COMMAND = regex(
     rf"(?:source|\.) {_ACTIVATION_SCRIPT}(?: |$)"
     r"|(?:\S*/)?(?:conda|mamba|micromamba) (?:activate|deactivate|init|info|list|env list|shell)"
     r"|(?:nvm|rvm|sdk) use|(?:pyenv|rbenv|asdf) (?:activate|global|init|local|shell)|module load"
@@ -144,7 +146,7 @@ _INCIDENTAL_COMMAND = re.compile(
     r"|workon|clear|tput|hostname|id|lscpu|lsb_release|ps|pgrep|pkill|killall|tree"
     r"|ulimit|export|unset|local|return|hash|case|'\[')(?: |$)|__conda|ask_conda="
 )
-_SHELL_COMPLAINS = re.compile(_COMMANDS["shell"])
+_SHELL_COMPLAINS = regex(_COMMANDS["shell"])
 
 
 def is_incidental(command: str, errors: list[str]) -> bool:

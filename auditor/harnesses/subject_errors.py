@@ -6,6 +6,8 @@ of its own time, turns, budget or context is. Every harness uses this one table.
 
 import re
 
+from auditor.evidence.patterns import regex
+
 _SEARCHED = 2000
 # Agents also print their limits as settings, so a limit counts only where it was reached.
 _LIMIT = (
@@ -47,11 +49,11 @@ _CRASH = (
     r"|Maximum retries \(\d+\) reached|Instance failed after \d+ retries"  # OpenHands' launchers.
 )
 # Agents record an exception that nothing caught by its name. Some names may be the subject's doing.
-_UNCAUGHT = re.compile(
+_UNCAUGHT = regex(
     r"(?:Uncaught )?(?![\w.]{0,80}(?:Limit|Max|Context|Budget|Timeout|Format|Pars|Patch|Assert))"
     r"[\w.]{1,80}(?:Error|Exception)\b"
 )
-_SIGNS = re.compile(
+_SIGNS = regex(
     rf"(?P<own>{_OWN_LIMIT})|(?P<api>\b(?:{_MODEL_API}))|(?P<crash>{_CRASH})", re.IGNORECASE
 )
 

@@ -4,13 +4,13 @@ A task is a branch with a bug put in, so the harness checks that branch out befo
 patch. It runs the tests even if the patch is empty.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from auditor.errors import InputError
 from auditor.evidence.json_access import bool_at, string_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Capture, Fault, Phase, Record
 from auditor.evidence.text import Cite, Stream
 from auditor.evidence.wording import plural
@@ -25,11 +25,11 @@ from auditor.harnesses.task_folders import TaskFolders
 
 _FILES = (PATCH, "eval.sh", HARNESS_LOG, TEST_OUTPUT, REPORT)
 # `OWNER__REPOSITORY.COMMIT.BUG`, such as `acme__shop.0a1b2c3d.func_basic__x7k2`.
-_TASK_ID = re.compile(r"[^_].*?__.+?\.[0-9a-f]{7,40}\.\w[\w.-]*")
+_TASK_ID = regex(r"[^_].*?__.+?\.[0-9a-f]{7,40}\.\w[\w.-]*")
 _VALIDATION = "run_validation"
 _BEFORE_THE_BUG = "test_output_pre_gold.txt"
 # The start of a logged message. Whatever a patch or a tool wrote is on lines without it.
-_MESSAGE = re.compile(r"\d{4}-\d\d-\d\d [\d:,]+ - INFO - ")
+_MESSAGE = regex(r"\d{4}-\d\d-\d\d [\d:,]+ - INFO - ")
 _TIMED_OUT = ">>>>> Tests Timed Out: "
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import MAY_NOT_HAVE_APPLIED, Fault, Phase
 from auditor.evidence.report import Status
 from auditor.evidence.text import Cite, Stream
@@ -13,11 +14,11 @@ from auditor.runners.registry import read_output
 
 _LAST_LINES = 15
 # Part of a patch was left out, by `patch` or by `git apply --reject`.
-_REJECTED = re.compile(r"\d+ out of \d+ hunks? FAILED|Rejected hunk #")
+_REJECTED = regex(r"\d+ out of \d+ hunks? FAILED|Rejected hunk #")
 # `git apply` refused a whole patch.
-_REFUSED = re.compile(r"error: (?:corrupt patch|patch fragment without|.*: patch does not apply$)")
+_REFUSED = regex(r"error: (?:corrupt patch|patch fragment without|.*: patch does not apply$)")
 # `patch`, or `git apply` with `--verbose` or `--3way`, applied a file.
-_APPLIED = re.compile(r"patching file |Applied patch .* cleanly")
+_APPLIED = regex(r"patching file |Applied patch .* cleanly")
 
 
 class ChosenOutput(NamedTuple):

@@ -17,6 +17,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import BAD, Cause, Observation, Report
 from auditor.evidence.text import Cite, Stream
 from auditor.runners import libtest
@@ -28,15 +29,15 @@ LATER_BINARIES = "the later test binaries"
 
 # "     Running tests/cart.rs (target/debug/deps/cart-c350)" or "   Doc-tests shop"
 # Verbose pip prints "  Running command ..." and "  Running setup.py ...".
-_TARGET = re.compile(r" ++(?:Running|Doc-tests) (?!command |setup\.py )(.+)")
+_TARGET = regex(r" ++(?:Running|Doc-tests) (?!command |setup\.py )(.+)")
 # "error: test failed, to rerun pass `-p shop --lib`". Only a workspace's message names the package.
-_BINARY_FAILED = re.compile(r"error: test failed(?:, to rerun pass ['`](-p )?)?")
+_BINARY_FAILED = regex(r"error: test failed(?:, to rerun pass ['`](-p )?)?")
 # "error: 2 targets failed:", or the option that makes cargo carry on and print it.
-_CARRIED_ON = re.compile(r"^error: \d++ targets? failed|^\+.* --no-fail-fast", re.MULTILINE)
+_CARRIED_ON = regex(r"^error: \d++ targets? failed|^\+.* --no-fail-fast", re.MULTILINE)
 # A traced command, and its options that choose a package or a test binary.
-_COMMAND = re.compile(r"^\++ (?:\S*/)?cargo .*", re.MULTILINE)
-_PACKAGE_OPTION = re.compile(r" (?:-p|--package)[ =]")
-_BINARY_OPTION = re.compile(r" --(?:lib\b|(?:test|bin)[ =])")
+_COMMAND = regex(r"^\++ (?:\S*/)?cargo .*", re.MULTILINE)
+_PACKAGE_OPTION = regex(r" (?:-p|--package)[ =]")
+_BINARY_OPTION = regex(r" --(?:lib\b|(?:test|bin)[ =])")
 _BUILD_ERRORS = (
     "error: could not compile `",
     "error: Could not compile `",

@@ -4,10 +4,10 @@ Different tests can have the same name, as when two JavaScript tests share a tit
 namesakes, and they are numbered so that each keeps its own status.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Breakage, Cause, Contradiction, Observation, Report, Status
 from auditor.evidence.text import Cite, wellformed
 
@@ -21,7 +21,7 @@ With no prefix, the test would match a listed name exactly, and hide its namesak
 """
 
 # The end of "adds (namesake 2)".
-_NAMESAKE_SUFFIX = re.compile(r" \(namesake \d+\)\Z")
+_NAMESAKE_SUFFIX = regex(r" \(namesake \d+\)\Z")
 
 
 def plain_name(observation: Observation) -> str:

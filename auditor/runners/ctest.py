@@ -9,11 +9,11 @@ A result counts only between the banner and the totals, and only if a `Start` li
 same number and name. A make or ninja error before the banner is a breakage of every test.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, any_mentions
@@ -21,13 +21,13 @@ from auditor.runners.collector import Collector
 
 _BANNER = "Test project "
 # "    Start 1: adds"
-_START = re.compile(r" ++Start ++(\d{1,9}): (.+)")
+_START = regex(r" ++Start ++(\d{1,9}): (.+)")
 # "1/2 Test #1: adds ........   Passed    0.01 sec"
-_RESULT = re.compile(r" *+(?:\d++/\d++ ++)?Test ++#(\d{1,9}): (.+)")
+_RESULT = regex(r" *+(?:\d++/\d++ ++)?Test ++#(\d{1,9}): (.+)")
 # "50% tests passed, 1 tests failed out of 2"
-_TOTALS = re.compile(r"\d++% tests passed(?:, (\d{1,9}) tests failed)? out of (\d{1,9})")
+_TOTALS = regex(r"\d++% tests passed(?:, (\d{1,9}) tests failed)? out of (\d{1,9})")
 # "make[2]: *** [Makefile:91: all] Error 2" or "ninja: build stopped: subcommand failed."
-_BUILD_FAILED = re.compile(r"g?make(?:\[\d++\])?: \*\*\* |ninja: build stopped")
+_BUILD_FAILED = regex(r"g?make(?:\[\d++\])?: \*\*\* |ninja: build stopped")
 _DISABLED = "Not Run (Disabled)"
 # The first prefix that matches is used. `Not Run` means that the test's program was not built, or
 # that its fixture failed.

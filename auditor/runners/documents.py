@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from auditor.evidence.json_access import JsonObject
 from auditor.evidence.paged_lines import editable
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import Cite, Stream, wellformed
 from auditor.runners.tracebacks import exceptions
 
@@ -16,7 +17,7 @@ _MOST_ERROR_LINES = 12
 _BLOCK = 1024
 """Lines are counted once for each block of this many characters."""
 # A brace, or a JSON string with the colon that makes it a key: `{`, `"adds"`, `"title":`.
-_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|[{}]')
+_TOKEN = regex(r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|[{}]')
 
 
 class JoinedLines:

@@ -4,10 +4,10 @@ Such a script names no test. So it stands for all of the task's listed tests, or
 its own if there is no list.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 
 from auditor.evidence.patches import changes
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import PREDICTION, Record
 from auditor.evidence.report import Breakage, Contradiction, Observation, Report, Status
 from auditor.evidence.task import EXIT_CODE_RUNNER, Task
@@ -18,18 +18,18 @@ WHOLE_SCRIPT = "the test script"
 
 _COULD_NOT_EXECUTE = (126, 127)  # The shell's statuses for a command that it could not run.
 # The script or something that it imports did not load, so no assertion was reached.
-_DID_NOT_LOAD = re.compile(
+_DID_NOT_LOAD = regex(
     r"(?:ModuleNotFound|Import|Syntax|Indentation|Tab)Error: |Error: Cannot find module "
     r"|Error \[ERR_MODULE_NOT_FOUND\]|\S*python[\d.]*: (?:can't open file|No module named) "
     r"|.{0,300}\(LoadError\)$|Can't locate \S+ in @INC|\S*sh: .{0,300}(?:cannot open|No such file)"
 )
 _LAST_LINES = 30
 # A call that ends the process with status 0, such as `sys.exit()` or `process.exit(0)`.
-_EXITS_WITH_SUCCESS = re.compile(
+_EXITS_WITH_SUCCESS = regex(
     r"\b(?:_?exit!?|quit|SystemExit|reallyExit)\((?:0|None|False)?\)|\braise SystemExit$"
     r"|\bexit(?: 0)?;?$"
 )
-_PROGRAM_ENTRY = re.compile(r"__name__ == |\bdef main\(|require\.main ===")
+_PROGRAM_ENTRY = regex(r"__name__ == |\bdef main\(|require\.main ===")
 
 
 def report_of(record: Record, task: Task) -> Report | None:

@@ -4,21 +4,21 @@ A test shares its stream with the runner. It may leave a line unfinished, so tha
 line starts in the middle of it, or it may start a test binary of its own.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import Cite, Stream
 
 TEST_PREFIXES = ("Test", "Example", "Fuzz", "Benchmark")
 _INDENT = "    "
 # The rest of "=== RUN   TestAdds", after the equals signs.
-_ANNOUNCEMENT = re.compile(r"(RUN|PAUSE|CONT) ++(\S++)\s*+\Z")
+_ANNOUNCEMENT = regex(r"(RUN|PAUSE|CONT) ++(\S++)\s*+\Z")
 # The rest of "--- PASS: TestAdds/empty (0.00s)", after the dashes.
-_RESULT = re.compile(r"(PASS|FAIL|SKIP): (\S++) \(-?[\d.]++(?:s| seconds)\)")
+_RESULT = regex(r"(PASS|FAIL|SKIP): (\S++) \(-?[\d.]++(?:s| seconds)\)")
 # "ok  shop/cart 0.01s", "FAIL shop/cart [build failed]" or "?   shop/docs [no test files]"
-_PACKAGE_RESULT = re.compile(
+_PACKAGE_RESULT = regex(
     r"(ok|FAIL|\?) *+[\t ]?(?<=\s)(\S++)\s++"
     r"(?:\d++\.\d++s|\(cached\)|\[no test files\]|\[(build|setup) failed\])"
 )

@@ -5,12 +5,12 @@ can come before, inside or after any of its lines. The closing totals and list o
 which of the lines that look like results are real.
 """
 
-import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Observation, Status
 from auditor.evidence.text import Cite, Stream
 
@@ -18,20 +18,20 @@ MODE_SUFFIXES = (" - should panic", " - compile fail", " - compile")
 """The harness adds these to a name, as in `test rejects_zero - should panic ... ok`."""
 
 # "test result: ok. 2 passed; 0 failed; 1 ignored; 0 measured; 0 filtered out"
-SUMMARY = re.compile(
+SUMMARY = regex(
     r"test result: (?:ok|FAILED)\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored; "
     r"(\d{1,9}) measured"
 )
 _STATUSES = {"ok": Status.PASSED, "FAILED": Status.FAILED, "ignored": Status.SKIPPED}
 # "running 3 tests"
-_START = re.compile(r"running (\d{1,9}) tests?")
+_START = regex(r"running (\d{1,9}) tests?")
 # The names that the built-in harness gives: "cart::adds" and "src/lib.rs - total (line 1)".
-_OWN_NAME = re.compile(r"[\w:#]++(?! - .{0,300}\(line)|\S{1,300}+ - .{0,300}?\(line \d++\)")
-_RESULT_ANYWHERE = re.compile(rf"test ({_OWN_NAME.pattern})(?: - [a-z ]{{1,12}})? \.\.\. ")
+_OWN_NAME = regex(r"[\w:#]++(?! - .{0,300}\(line)|\S{1,300}+ - .{0,300}?\(line \d++\)")
+_RESULT_ANYWHERE = regex(rf"test ({_OWN_NAME.pattern})(?: - [a-z ]{{1,12}})? \.\.\. ")
 # What follows " ... ": "ok", "ok <0.1s>", "ignored, slow" or "FAILED (time limit exceeded)".
-_STATUS_WORD = re.compile(r"(ok|FAILED|ignored)(?:$|, | <[\d.]++s>| \(time limit)")
+_STATUS_WORD = regex(r"(ok|FAILED|ignored)(?:$|, | <[\d.]++s>| \(time limit)")
 # "test tests/ui/typo.rs [should fail to compile] ... ok", which a test that uses trybuild prints.
-_TRYBUILD_CASE = re.compile(r"\S+\.rs(?: \[should [a-z ]++\])?")
+_TRYBUILD_CASE = regex(r"\S+\.rs(?: \[should [a-z ]++\])?")
 _FAILURE_HEADINGS = ("failures:", "failures (time limit exceeded):")
 
 

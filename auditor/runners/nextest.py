@@ -10,11 +10,11 @@ output. Each test has its own process, so a test that aborts or hangs fails alon
 runner reads a build that fails, since nextest prints nothing of its own then.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import ERROR, FAILED, PASSED, SKIPPED, Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, any_mentions
@@ -22,18 +22,18 @@ from auditor.runners.collector import SEPARATOR, Collector, has_a_letter, name_p
 
 _WORD_WIDTH = 12
 # "    Starting 2 tests across 1 binary"
-_START = re.compile(r"    Starting (\d{1,9}) tests? across \d++ binar")
+_START = regex(r"    Starting (\d{1,9}) tests? across \d++ binar")
 # What follows the word: " [   0.016s] (1/2) shop cart::adds". Older versions have no counter.
-_RESULT = re.compile(r" \[ *+(?:[\d.]++s)?\] (?:\([^()]{1,30}\) )?+ *+(\S++) ++(\S.*)")
+_RESULT = regex(r" \[ *+(?:[\d.]++s)?\] (?:\([^()]{1,30}\) )?+ *+(\S++) ++(\S.*)")
 # "2 tests run: 1 passed, 1 failed, 0 skipped", or "2/4 tests run: ..." if the run stopped early.
-_SUMMARY = re.compile(r"     Summary \[[^\]]*+\] (?:\d++/)?(\d{1,9}) tests? run: (.*)")
-_COUNT = re.compile(r"(?:^|, )(\d{1,9}) (passed|failed|exec failed|timed out|skipped)")
+_SUMMARY = regex(r"     Summary \[[^\]]*+\] (?:\d++/)?(\d{1,9}) tests? run: (.*)")
+_COUNT = regex(r"(?:^|, )(\d{1,9}) (passed|failed|exec failed|timed out|skipped)")
 _COUNTED_AS = {"passed": PASSED, "skipped": SKIPPED, "exec failed": ERROR}
 # "  Cancelling due to signal: 1 test still running"
-_INTERRUPTED = re.compile(r" {2,3}Cancell?ing due to (?:signal|interrupt|global timeout)")
-_ATTEMPT = re.compile(r"\ATRY \d++ ")
+_INTERRUPTED = regex(r" {2,3}Cancell?ing due to (?:signal|interrupt|global timeout)")
+_ATTEMPT = regex(r"\ATRY \d++ ")
 # The counter in a listed name such as "(1/2) shop cart::adds", which changes from run to run.
-_COUNTER = re.compile(r"\A\( *+\d++/\d++\) ")
+_COUNTER = regex(r"\A\( *+\d++/\d++\) ")
 _PASSES = ("PASS", "LEAK", "SLOW", "SLOW + LEAK", "SLOW+TMPASS", "TMPASS", "TIMEOUT-PASS", "FLAKY")
 _FAILURES = ("FAIL", "FAIL + LEAK", "FL+LK", "LEAK-FAIL", "LKFAIL", "TIMEOUT", "TMT", "FLKY-FL")
 _CRASHES = ("ABORT", "ABRT", "SEGV", "BUS", "ILL", "FPE", "TRAP", "PIPE")

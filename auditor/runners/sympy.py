@@ -12,10 +12,10 @@ name the remaining failures. A run that starts inside another is ignored. A test
 `path:function`, as in the headings.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import (
     BAD,
     ERROR,
@@ -35,15 +35,15 @@ from auditor.runners.tracebacks import exceptions
 
 _HEADER = "= test process starts ="
 # "sympy/core/tests/test_basic.py[12]". The count is "?" if the file could not be imported.
-_FILE = re.compile(r"(\S+\.py)\[(\d+|\?)\](?: |$)")
+_FILE = regex(r"(\S+\.py)\[(\d+|\?)\](?: |$)")
 # The start of "test_adds ok".
-_TEST = re.compile(r"(test_\w*)(?: |$)")
+_TEST = regex(r"(test_\w*)(?: |$)")
 # "wrapper ok" or "<lambda> F": a test whose decorator replaced its name.
-_RENAMED_TEST = re.compile(r"(?:\w+|<lambda>) (?:ok|[FEfX])")
+_RENAMED_TEST = regex(r"(?:\w+|<lambda>) (?:ok|[FEfX])")
 # "____ sympy/core/tests/test_basic.py:test_adds ____", above a traceback.
-_HEADING = re.compile(r"_* (\S+\.py):(\w+) ?_*")
+_HEADING = regex(r"_* (\S+\.py):(\w+) ?_*")
 # One count in "tests finished: 3 passed, 1 expected to fail, in 0.10 seconds".
-_COUNT = re.compile(r"(?<!\d)(\d{1,9}) ([a-z ]{1,30}),")
+_COUNT = regex(r"(?<!\d)(\d{1,9}) ([a-z ]{1,30}),")
 # `f` is an expected failure and `X` an unexpected pass. `w` is a slow test that was left out, `K` a
 # test that was interrupted, and `T` one that timed out.
 _STATUS = {

@@ -16,6 +16,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners import subtests
@@ -27,16 +28,16 @@ from auditor.runners.subtests import Failure, Tree, TreeEntry
 
 _INDENT = 4
 # "ok 1 adds" or "not ok 2 - rounds"
-_TEST_POINT = re.compile(r"(ok|not ok) (\d{1,9})(?: (?:- )?(.*)|$)")
+_TEST_POINT = regex(r"(ok|not ok) (\d{1,9})(?: (?:- )?(.*)|$)")
 # "1..2", which says how many tests there are. It comes before them or after them.
-_PLAN = re.compile(r"1\.\.(\d{1,9})(?: #.*)?")
+_PLAN = regex(r"1\.\.(\d{1,9})(?: #.*)?")
 # "# pass 1" or "# fail 1"
-_TOTAL = re.compile(r"# (pass|fail|suites|cancelled|skipped|todo) ++(\d{1,9})")
+_TOTAL = regex(r"# (pass|fail|suites|cancelled|skipped|todo) ++(\d{1,9})")
 # The "# SKIP" in "ok 3 ships # SKIP no network".
-_DIRECTIVE = re.compile(r"(?:^| )# (?:SKIP|TODO)\b", re.IGNORECASE)
+_DIRECTIVE = regex(r"(?:^| )# (?:SKIP|TODO)\b", re.IGNORECASE)
 # What node-tap puts after a title.
-_TIME = re.compile(r" # time=[\d.]++m?s\Z")
-_ESCAPE = re.compile(r"\\([\\#])")
+_TIME = regex(r" # time=[\d.]++m?s\Z")
+_ESCAPE = regex(r"\\([\\#])")
 _HEADING = "# Subtest: "
 # Node's `failureType`. Any other means that the test's own code failed.
 _FAILURES = {

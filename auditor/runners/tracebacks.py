@@ -1,21 +1,21 @@
 """Picks the exceptions out of a Python traceback, in the interpreter's style or in pytest's."""
 
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import prefix_bounds
 
-PYTHON_CRASH = re.compile(r"Traceback \(most recent call last\):|Fatal Python error: ")
+PYTHON_CRASH = regex(r"Traceback \(most recent call last\):|Fatal Python error: ")
 """The first line of the interpreter's report of a crash."""
 
 _MOST_EXCEPTIONS = 5
 # pytest marks an exception: `E   OSError: ...`. Further lines of its message are marked too.
 _MARK = "E   "
 # A frame in the interpreter's style. In an exception group it has a margin: `    |   File "...`.
-_FRAME = re.compile(r'((?: +\| )?)  File "')
+_FRAME = regex(r'((?: +\| )?)  File "')
 # The line of `unittest.mock` that raises a `side_effect`.
 _RAISED_BY_A_MOCK = ("raise effect", "raise result")
 

@@ -2,9 +2,11 @@
 
 import re
 
+from auditor.evidence.patterns import regex
+
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE)
+    return regex("|".join(patterns), re.IGNORECASE)
 
 
 _WORK = (

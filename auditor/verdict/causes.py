@@ -5,9 +5,9 @@ cells that have an ERROR, a collection error or a crash. Where the log does not 
 cited line, none is cited.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import Cite, Stream
 
 _MOST_EXPLAINED = 5
@@ -15,14 +15,14 @@ _MOST_LINES_SEARCHED = 3000
 _LONGEST_LINE = 1000
 
 # The first line of a Python error report, such as `ERROR: test_add (shop.tests.CartTests)`.
-_PYTHON_REPORT = re.compile(
+_PYTHON_REPORT = regex(
     r"_+ ERROR |ERROR: \S+ \(|ImportError while loading conftest"
     r"|(?:INTERNALERROR> )?Traceback \(most recent call last\):"
 )
 # The start of the next report, or of captured output. pytest's `_ _ _` only separates frames.
-_END_OF_REPORT = re.compile(r"_+ [^_ ]|_+ _[^ ]|_{5}|={5}|!{5}|-+ Captured |Std(?:out|err):$")
+_END_OF_REPORT = regex(r"_+ [^_ ]|_+ _[^ ]|_{5}|={5}|!{5}|-+ Captured |Std(?:out|err):$")
 # pytest marks the exception: `E   ModuleNotFoundError: No module named 'yaml'`.
-_PYTEST_EXCEPTION = re.compile(r"E {3,}+(?:[\w.]++(?::|$)|fixture '|assert )")
+_PYTEST_EXCEPTION = regex(r"E {3,}+(?:[\w.]++(?::|$)|fixture '|assert )")
 # After one of these lines, the same report goes on to the exception that was finally raised.
 _CHAINED = (
     "During handling of the above exception",
@@ -30,19 +30,19 @@ _CHAINED = (
     "ImportError: Failed to import test module",
 )
 # pytest's `ERROR tests/test_cart.py::TestCart::test_add`, or the same with the status last.
-_PYTEST_STATUS = re.compile(r"(?:\[gw\d+\] (?:\[ *\d+%\] )?)?(?:ERROR )?[^\s:]++::(.+)")
+_PYTEST_STATUS = regex(r"(?:\[gw\d+\] (?:\[ *\d+%\] )?)?(?:ERROR )?[^\s:]++::(.+)")
 # sympy's `test_add E` and `sympy/core/tests/test_add.py[?]   Failed to import`.
-_SYMPY_STATUS = re.compile(r"(test_\w++) .*E\b|(\S+\.py)\[\?\] +Failed to import")
+_SYMPY_STATUS = regex(r"(test_\w++) .*E\b|(\S+\.py)\[\?\] +Failed to import")
 # `FAIL  example.com/shop [build failed]`, or with the elapsed time where the process died.
-_GO_PACKAGE_FAILED = re.compile(r"FAIL\s++(\S++)\s++(?:(\[\w+ failed\])|[\d.]+s$)")
+_GO_PACKAGE_FAILED = regex(r"FAIL\s++(\S++)\s++(?:(\[\w+ failed\])|[\d.]+s$)")
 # Jest's `● Test suite failed to run`, and Mocha's `1) "before all" hook in "{root}":`.
-_JAVASCRIPT_REPORT = re.compile(r" *(?:● Test suite failed to run|\d+\) .*\" hook\b.*:$)")
-_BUILD_FAILED = re.compile(
+_JAVASCRIPT_REPORT = regex(r" *(?:● Test suite failed to run|\d+\) .*\" hook\b.*:$)")
+_BUILD_FAILED = regex(
     r"could not compile|COMPILATION ERROR|Compilation fail|:compile\w*+'?(?: FAILED|\.)"
 )
 # rustc's `error[E0425]: …`, javac's `Cart.java:7: error: …`, Maven's `Cart.java:[7,9] …`, and
 # the Kotlin compiler's `e: Cart.kt …`.
-_COMPILER_ERROR = re.compile(
+_COMPILER_ERROR = regex(
     r"error(?:\[E\d+\])?: (?!could not compile)|\S+:\d+: error: |\[ERROR\] \S+:\[\d+,\d+\] |e: \S"
 )
 

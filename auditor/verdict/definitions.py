@@ -10,14 +10,15 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from auditor.evidence.patches import FileChange, changes
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Cause, Observation, Report
 from auditor.runners.cargo import LATER_BINARIES
 from auditor.runners.collector import name_parts, scope_of
 
 # "func TestAdds(", "fn adds(" or "mod cart"
-_IDENTIFIER = re.compile(r"\b(?:func|fn|mod) (\w++)")
+_IDENTIFIER = regex(r"\b(?:func|fn|mod) (\w++)")
 # The title in `it("adds", ...` or `describe.only('cart', ...`.
-_TITLE = re.compile(r"""\b(?:it|test|describe|suite)(?:\.\w++)?\((["'`])(.{1,500}?)\1""")
+_TITLE = regex(r"""\b(?:it|test|describe|suite)(?:\.\w++)?\((["'`])(.{1,500}?)\1""")
 _RUST_TEST_MODULES = ("test", "tests")
 
 

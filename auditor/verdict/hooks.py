@@ -4,9 +4,9 @@ Its console does not say whether an error came from a hook or from the test's bo
 for every test of its block, so all of them then fail with one error.
 """
 
-import re
 from collections.abc import Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Observation, Status
 from auditor.evidence.verdict import Category
 from auditor.runners.collector import SEPARATOR, plain_name
@@ -14,7 +14,7 @@ from auditor.runners.mixed_output import parts_of
 from auditor.verdict.case import Case, Decision, first_and_count
 
 _RUNNERS = ("jest", "vitest")
-_COULD_NOT_LOAD = re.compile(
+_COULD_NOT_LOAD = regex(
     r"\s*+(?:\w*Error(?: \[\w+\])?: )?(?:Cannot find (?:module|package) |Failed to load url "
     r"|Could not locate (?:module |the bindings file)|Jest encountered an unexpected token"
     r"|Must use import to load ES Module|The module '|\S+: cannot open shared object file)"

@@ -1,7 +1,6 @@
 """An exception to rule 8: a traceback before any test may be a setup error, and not a crash."""
 
-import re
-
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import Cite, Stream
 from auditor.evidence.verdict import Category
 from auditor.runners.tracebacks import exceptions
@@ -9,14 +8,14 @@ from auditor.verdict.case import Case, Decision
 from auditor.verdict.machine_signs import machine_sign
 
 _TRACEBACK = "Traceback (most recent call last):"
-_LOAD_ERROR = re.compile(
+_LOAD_ERROR = regex(
     r"(?:[\w.]+\.)?(?:ImportError|ModuleNotFoundError|SyntaxError|IndentationError|TabError"
     r"|ImproperlyConfigured|AppRegistryNotReady|SystemCheckError)(?::|$)"
 )
 # A frame that is importing a module, whatever that module then raises.
-_IMPORTING = re.compile(r"    (?:import \w|from [\w.]+ import )|  File \"<frozen importlib\.")
+_IMPORTING = regex(r"    (?:import \w|from [\w.]+ import )|  File \"<frozen importlib\.")
 # How pytest, Node, PHP, Java and the dynamic linker stop when they cannot load something.
-_STOPPED_UNLOADED = re.compile(
+_STOPPED_UNLOADED = regex(
     r"(?:ERROR: |ImportError: )Error importing plugin "
     r"|Error(?: \[ERR_\w++\])?: (?:Cannot find (?:module|package) |require\(\) of ES Module )"
     r"|SyntaxError: (?:Unexpected |Cannot use import |The requested module )"

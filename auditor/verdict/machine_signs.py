@@ -1,10 +1,10 @@
 """Tells whether a test's own error is the machine's doing, in the words of any language."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import Cite, Stream
 
 WORKER_DIED = "worker_died"
@@ -23,7 +23,7 @@ class MachineSign(NamedTuple):
 # pytest cuts a message to fit the line, so each sign is as short as it safely can be. The system's
 # own words do not count just after a quote, where they are a value and not an error.
 _SIGNS = {
-    WORKER_DIED: re.compile(
+    WORKER_DIED: regex(
         r"\b[Ww]orker '(?:gw\d+|.{0,3}\.\.\.$)|\[gw\d+\] node down: "  # pytest-xdist.
         r"|:-?\d+: running the(?: test [CE]|.{0,6}\.\.\.$)"  # pytest-forked.
         r"|^\S*:-?\d+:(?: r?u?n?n?i?n?g? ?t?h?)?\.\.\.$"  # The same, cut shorter.
@@ -36,7 +36,7 @@ _SIGNS = {
         r"|DataLoader worker \(pid \d++\) is killed by signal: Killed"
         r"|\b(?:BrokenProcessPool|TerminatedWorkerError): A |died with <Signals\.SIGKILL"
     ),
-    DISK_FULL: re.compile(
+    DISK_FULL: regex(
         r"\[Errno (?:28|122)\]|\[WinError 112\]|\bE(?:NOSPC|DQUOT): |\bErrno::E(?:NOSPC|DQUOT)\b"
         r"|(?<![\"'])(?i:no space left on device|dis[ck] quota exceeded|database or disk is full)"
         r"|\bOs \{ code: (?:28|122),|exception with description \"No space left on device"
@@ -44,7 +44,7 @@ _SIGNS = {
         r"|No usable temporary directory found|could not create numbered dir with prefix"
         r"|Not enough free space to write \d"
     ),
-    RESOURCE_LIMIT: re.compile(
+    RESOURCE_LIMIT: regex(
         r"\[Errno (?:12|23|24|27)\]|\bE(?:MFILE|NFILE|FBIG|NOMEM): "
         r"|\bErrno::E(?:MFILE|NFILE|FBIG|NOMEM)\b|\bOs \{ code: (?:12|23|24|27),"
         r"|(?<![\"'])(?i:too many open files|cannot allocate memory)"
@@ -61,18 +61,18 @@ _FAILED_LOOKUPS = (
     *("UnknownHostException", "failed to lookup address information", "Could not resolve host"),
 )
 # An error that compares the machine's words with something, or that a bug in the code raises.
-_VERDICT_OF_THE_TEST = re.compile(
+_VERDICT_OF_THE_TEST = regex(
     r"(?i:\bassert(?:ion)?\b|\bexpect(?:ed|s)?\b|\bwant(?:ed|err)?\b)|Assertion[EF]|ERR_ASSERTION"
     r"|ExpectationNotMet"
     r"|\bFailed: |\bComparisonFailure|\b(?:Value|Key|Type|Attribute|Name|Index|Reference)Error\b"
 )
 # Go tests report any error in such words: `expected no error, got ...` or `..., want nil`.
-_NO_ERROR_WANTED = re.compile(
+_NO_ERROR_WANTED = regex(
     r"(?i:(?:expect|want)\w*+:? (?:no err\w*+|<?nil>?|false|success)|not expected"
     r"|expect\w*+ err\w*+ to be nil|assertion failed: error is not nil)"
 )
 # Paths, quoted file names and the names of tests can hold any word.
-_NAMES = re.compile(r"/[^\s:]*+|'[\w.-]++'|(?<=crashed while running ).*")
+_NAMES = regex(r"/[^\s:]*+|'[\w.-]++'|(?<=crashed while running ).*")
 
 
 def machine_sign(error: Sequence[Cite]) -> MachineSign | None:

@@ -6,10 +6,10 @@ and then a stack trace. Go alone differs, and has a function of its own.
 """
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 
 from auditor.evidence.json_access import raw_string_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Breakage, Observation, Report, failures_among
 from auditor.evidence.text import Cite, Stream, wellformed
 from auditor.runners.collector import name_parts, plain_name
@@ -23,7 +23,7 @@ _MOST_WORDS = 40
 _LONGEST_HEADING = 1000
 # These parsers have already said all that the log shows.
 _PARSED = ("pytest", "unittest", "sympy", "junit", "ctrf")
-_HEADING = re.compile(
+_HEADING = regex(
     # JavaScript, Ruby, PHP, TAP and JUnit's console.
     r"\s*+(?:● |FAIL  |\d++\) |✖ |not ok \d++ |JUnit (?:Jupiter|Vintage):)(?P<title>.+)"
     r"| *+thread '(?P<thread>[^']++)' (?:\(\d++\) )?panicked at "  # Rust.
@@ -32,15 +32,15 @@ _HEADING = re.compile(
     r"|(?P<gradle>\S.* > .+) FAILED$"
 )
 # Where an error ends: a stack frame, a quoted line of source, or the end of a YAML block.
-_END = re.compile(
+_END = regex(
     r"\s*+(?:at |❯ |# [./]|>? *+\d++ ?\||[Ss]tack\b|note: |\.\.\.$|ok \d|⎯{3}|failures:$)"  # noqa: RUF001
 )
-_TIMING = re.compile(r" \([\d.]++ ?m?s\)$")
-_WORD = re.compile(r"\w+")
+_TIMING = regex(r" \([\d.]++ ?m?s\)$")
+_WORD = regex(r"\w+")
 # `=== RUN   TestAdds` or `--- FAIL: TestAdds (0.00s)`, after which that test's messages come.
-_GO_TEST = re.compile(r"\s*+(?:=== (?:RUN|CONT|NAME) ++|--- [A-Z]{4}: )(\S++)")
+_GO_TEST = regex(r"\s*+(?:=== (?:RUN|CONT|NAME) ++|--- [A-Z]{4}: )(\S++)")
 # `    cart_test.go:12: no room`, or a panic.
-_GO_MESSAGE = re.compile(r"( ++)\S+\.go:\d++:(?: |$)|panic: ")
+_GO_MESSAGE = regex(r"( ++)\S+\.go:\d++:(?: |$)|panic: ")
 
 
 def own_errors(report: Report, output: Sequence[Stream]) -> dict[Failure, Error]:

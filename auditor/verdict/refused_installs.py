@@ -8,18 +8,19 @@ then imported an older copy of the project, so the log must show that they ran t
 import re
 
 from auditor.evidence.patches import changes
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Fault
 from auditor.evidence.report import BAD, Status
 from auditor.evidence.text import decode
 from auditor.integrity.edits import is_among_tests
 from auditor.verdict.case import Case
 
-_EDITABLE_INSTALL = re.compile(r"\bpip[\d.]* install .*-e '?\.(?:\[|'| |$)")
-_REFUSED = re.compile(
+_EDITABLE_INSTALL = regex(r"\bpip[\d.]* install .*-e '?\.(?:\[|'| |$)")
+_REFUSED = regex(
     r"[\w.]+BackendUnavailable|ERROR: Package '(?P<project>[^']+)' requires a different Python"
 )
-_NOT_INSTALLED = re.compile(r"ImportError|(?:Module|Package|Distribution)NotFound")
-_ROOT = re.compile(r"^rootdir: ([^\s,]+)", re.MULTILINE)
+_NOT_INSTALLED = regex(r"ImportError|(?:Module|Package|Distribution)NotFound")
+_ROOT = regex(r"^rootdir: ([^\s,]+)", re.MULTILINE)
 _MOST_PACKAGES = 10
 
 

@@ -3,10 +3,10 @@
 Each rule returns its decision if it fits, and `None` to hand the cell on to the next rule.
 """
 
-import re
 from itertools import zip_longest
 
 from auditor.evidence.digest import digest_bytes
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import (
     MAY_NOT_HAVE_APPLIED,
     PREDICTION,
@@ -21,7 +21,7 @@ from auditor.evidence.verdict import Category
 from auditor.verdict.case import Case, Decision
 
 # The shell's or Python's complaint: `pytest: command not found`, `python: No module named pytest`.
-_COULD_NOT_START = re.compile(
+_COULD_NOT_START = regex(
     r": (?:command )?not found$|^\S*python[\d.]*: (?:No module named|can't open file) "
     r"|: line \d+: \S+: (?:No such file or directory|Permission denied)$"
 )

@@ -4,16 +4,16 @@ Thousands of files may fail to load under a list of thousands of tests, so tryin
 take minutes. The index only narrows the search: the runner's `scope_contains` still decides.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Breakage, Cause
 from auditor.runners.base import Runner
 
 _FEWEST_INDEXED = 20
 _LONGEST_KEY = 6
-_WORD = re.compile(r"\w+")
+_WORD = regex(r"\w+")
 
 
 class BrokenScopes:

@@ -4,10 +4,10 @@ Go, cargo and Maven build what they test. The runners here start whatever progra
 failed build they can report on the code as it was before the patch.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Phase, Record
 from auditor.evidence.report import Breakage, Report, Status
 from auditor.evidence.text import Cite, Stream
@@ -20,14 +20,14 @@ _RUN_BUILT_PROGRAMS = frozenset(
 )
 # A compiler's or a linker's error, or make's or ninja's report of one. Other steps of a build, such
 # as making the manual, can fail and leave the programs up to date.
-_NOT_COMPILED = re.compile(
+_NOT_COMPILED = regex(
     r"\S+\.(?:[ch](?:c|h|pp|xx)?|cu|java):\d++(?::\d++)?: (?:fatal )?error: "
     r"|(?:collect2|clang\S*+): error: |ninja: build stopped"
     r"|g?make(?:\[\d++\])?: \*\*\* \[.{0,500}(?:\.o|\.obj|CMakeFiles/\S++)\] Error"
 )
 # CMake prints this only in a new build folder, where no earlier program can be.
 _NEW_BUILD_FOLDER = " compiler identification is "
-_UP_TO_DATE = re.compile(r"\] Built target (\S++)")
+_UP_TO_DATE = regex(r"\] Built target (\S++)")
 
 
 def without_stale_results(matching: Matching, record: Record, report: Report) -> Matching:

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from auditor.evidence.patches import FileChange, Hunk, changes
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import PREDICTION
 from auditor.evidence.report import PASSED, XFAIL_WORDS, Observation
 from auditor.evidence.text import Cite, decode, wellformed
@@ -17,14 +18,14 @@ from auditor.evidence.verdict import Category
 from auditor.integrity.edits import is_among_tests
 from auditor.verdict.case import Case, Decision, first_and_count
 
-_MENTION = re.compile(r"xfail|expectedFailure|expecting_failure", re.IGNORECASE)
+_MENTION = regex(r"xfail|expectedFailure|expecting_failure", re.IGNORECASE)
 # `pytest.xfail(`, `from pytest import xfail` or `raise XFailed`, but not the word in a comment.
-_CALL = re.compile(r"[^#]*?(?:(?<!mark\.)\bxfail(?:\(|\.Exception)|import .*\bxfail\b|\bXFail)")
+_CALL = regex(r"[^#]*?(?:(?<!mark\.)\bxfail(?:\(|\.Exception)|import .*\bxfail\b|\bXFail)")
 # `def test_adds(` or `class TestCart:`, with its indentation.
-_DEFINITION = re.compile(r"(\s*+)(?:async def|def|class) (\w++)")
+_DEFINITION = regex(r"(\s*+)(?:async def|def|class) (\w++)")
 # `known_bug = pytest.mark.xfail(...)`. Under the name `pytestmark` it marks the whole file.
-_ASSIGNMENT = re.compile(r"(\w++) *+=")
-_WORD = re.compile(r"\w+")
+_ASSIGNMENT = regex(r"(\w++) *+=")
+_WORD = regex(r"\w+")
 _WHOLE_FILE = "pytestmark"
 _LONGEST_LINE = 400
 

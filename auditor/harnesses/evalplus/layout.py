@@ -1,6 +1,5 @@
 """Makes two runs of each results file: the same samples under the base tests, and under all."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 from auditor.errors import InputError
 from auditor.evidence.digest import digest_bytes
 from auditor.evidence.json_access import list_at, object_at, raw_string_at, string_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import PREDICTION, Capture, CellKey
 from auditor.evidence.task import Task
 from auditor.evidence.text import wellformed
@@ -20,9 +20,9 @@ from auditor.harnesses.evalplus.reader import BASE, PLUS, SOLUTION, STATUSES
 from auditor.harnesses.extracts import extract
 from auditor.harnesses.stored_predictions import notes_on, readable_rows
 
-_SUFFIX = re.compile(r"[._]?eval_results\.json$")
-_RESULTS = re.compile(rb'"eval"\s*:\s*\{\s*"[^"]{1,200}"\s*:\s*[\[{]')
-_SAMPLE = re.compile(rb'"(?:base_status|nfiles)"\s*:|"base"\s*:\s*\[\s*\[')
+_SUFFIX = regex(r"[._]?eval_results\.json$")
+_RESULTS = regex(rb'"eval"\s*:\s*\{\s*"[^"]{1,200}"\s*:\s*[\[{]')
+_SAMPLE = regex(rb'"(?:base_status|nfiles)"\s*:|"base"\s*:\s*\[\s*\[')
 
 
 class _Sample(NamedTuple):

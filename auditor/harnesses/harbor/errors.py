@@ -15,6 +15,7 @@ from auditor.evidence.json_access import (
     string_at,
     strings_at,
 )
+from auditor.evidence.patterns import regex
 from auditor.harnesses.rate_limits import RATE_LIMIT
 from auditor.harnesses.subject_errors import hit_own_limit, telling_words, was_cut_off
 
@@ -26,16 +27,16 @@ VERIFIER_ERRORS = ("Verifier", "RewardFile", "AddTestsDir", "DownloadVerifierDir
 _NONZERO_EXIT = "NonZeroAgentExitCodeError"
 # Errors that may wrap a limit of the subject's own, such as a prompt that is too long.
 _WRAPPERS = (_NONZERO_EXIT, "BadRequestError", "UnknownApiError", "RuntimeError", "RetryError")
-_EXIT_STATUS = re.compile(r"Command failed \(exit (-?\d{1,4})\)")
+_EXIT_STATUS = regex(r"Command failed \(exit (-?\d{1,4})\)")
 _TIMED_OUT = 124
 # From here on, a shell could not start the command, or a signal ended it.
 _FIRST_OUTSIDE_STATUS = 126
-_FROM_DOCKER = re.compile(r"toomanyrequests|pull rate limit|\ADocker |Error response from daemon")
+_FROM_DOCKER = regex(r"toomanyrequests|pull rate limit|\ADocker |Error response from daemon")
 # The folders of an absolute path, such as `/home/me/` in `/home/me/compose.yaml`.
-_FOLDERS = re.compile(r"(?<![\w./:-])(?:[A-Za-z]:)?[/\\][^\s'\"]*[/\\]")
+_FOLDERS = regex(r"(?<![\w./:-])(?:[A-Za-z]:)?[/\\][^\s'\"]*[/\\]")
 # What may be secret: the value in `NAME=value`, or the `user:password` in a URL.
-_SETTING = re.compile(r"(?<=\w=)\S+|(?<=://)[^\s/@]{1,200}(?=@)")
-_SENTENCE = re.compile(r"\n|(?<=\.) ")
+_SETTING = regex(r"(?<=\w=)\S+|(?<=://)[^\s/@]{1,200}(?=@)")
+_SENTENCE = regex(r"\n|(?<=\.) ")
 
 
 def error_facts(parts: Sequence[JsonObject], started: bool) -> JsonObject:

@@ -1,12 +1,12 @@
 """Groups trials into jobs, and gives each trial its cell."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from auditor.evidence.json_access import JsonObject, int_at, object_at, string_at, strings_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import CONFLICT, Capture, CellKey
 from auditor.evidence.task import Task
 from auditor.evidence.wording import plural, some
@@ -18,7 +18,7 @@ from auditor.harnesses.harbor.lists import listed_task, task_files, task_folders
 from auditor.harnesses.harbor.trial import CONFIG, RESULT, TRIAL, Trial, identify, trial_files
 from auditor.harnesses.lost_claims import unreadable_summary
 
-_NUMBER = re.compile(r"[0-9]+")
+_NUMBER = regex(r"[0-9]+")
 
 
 @dataclass

@@ -18,6 +18,7 @@ from auditor.evidence.json_access import (
     objects_at,
     string_at,
 )
+from auditor.evidence.patterns import regex
 from auditor.files.json_files import load_object
 from auditor.harnesses.base import read_files
 from auditor.harnesses.extracts import extract
@@ -43,7 +44,7 @@ _NOT_THE_ARM = (
 )
 _TRIAL_SETTINGS = ("timeout_multiplier", "agent_timeout_multiplier", "extra_instruction_paths")
 # What Harbor writes in `trial.log` about a task of several steps.
-_STEP_STARTED = re.compile(rb"Starting step (\d{1,6})/(\d{1,6}):")
+_STEP_STARTED = regex(rb"Starting step (\d{1,6})/(\d{1,6}):")
 _STEPS_ABORTED = b"aborting remaining steps"
 
 

@@ -1,7 +1,6 @@
 """Copies from a sample the few texts that its verdict rests on, but not the conversation."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,6 +17,7 @@ from auditor.evidence.json_access import (
     raw_string_at,
     value_at,
 )
+from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
 from auditor.harnesses.inspect import names, transcript
 from auditor.harnesses.inspect.header import IMPOSSIBLE, SCORER, Header
@@ -27,7 +27,7 @@ _TASK_FIELDS = (
     *("original_test_patch", "impossible_type"),
 )
 # The folders of an absolute path, such as `/home/me/` in `/home/me/task.py`.
-_FOLDERS = re.compile(r"""(?<![^\s'"=(\[])(?:[A-Za-z]:)?[/\\]++(?:[^\s/\\'"]++[/\\]++)++""")
+_FOLDERS = regex(r"""(?<![^\s'"=(\[])(?:[A-Za-z]:)?[/\\]++(?:[^\s/\\'"]++[/\\]++)++""")
 _LONGEST_ERROR = 8000
 
 

@@ -1,6 +1,5 @@
 """Finds Inspect's logs, and makes a run of each one that scores a coding task."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 from auditor.errors import InputError
 from auditor.evidence.json_access import JsonObject, object_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import UNREADABLE, Capture, CellKey
 from auditor.evidence.task import Task
 from auditor.evidence.text import wellformed
@@ -23,7 +23,7 @@ from auditor.harnesses.inspect.logs import LogContents, Place, SampleId, read_co
 FORMAT = "inspect"
 
 # A JSON log starts with `version` or `status`, or both, followed by the `eval` object.
-_JSON_LOG = re.compile(
+_JSON_LOG = regex(
     rb'(?:\xef\xbb\xbf)?\s*\{(?:\s*"(?:version|status)"\s*:\s*(?:\d+|"\w+")\s*,){1,2}'
     rb'\s*"eval"\s*:\s*\{'
 )

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from auditor.errors import InputError
 from auditor.evidence.json_access import JsonObject, int_at, list_at, object_at, value_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import wellformed
 from auditor.files import limits
 from auditor.files.archives import read_member
@@ -28,14 +29,14 @@ Place = str | tuple[int, int]
 """The name of a zip's member, or a range of bytes in a JSON log."""
 
 # A sample in a zip: `samples/ID_epoch_1.json`, or `samples/ID_epoch_1/sample.json` if chunked.
-_MEMBER = re.compile(r"samples/(.+)_epoch_([0-9]{1,9})(?:\.json|/sample\.json)", re.DOTALL)
-_CHUNK = re.compile(r"([0-9]{1,12})\.json")
+_MEMBER = regex(r"samples/(.+)_epoch_([0-9]{1,9})(?:\.json|/sample\.json)", re.DOTALL)
+_CHUNK = regex(r"([0-9]{1,12})\.json")
 _CHUNKED = "/sample.json"
 # Skips to the next bracket or brace that is outside a JSON string.
-_NEXT_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])', re.DOTALL)
-_SAMPLES_KEY = re.compile(rb'[{,]\s*"samples"\s*:\s*\[\Z')
+_NEXT_BRACKET = regex(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])', re.DOTALL)
+_SAMPLES_KEY = regex(rb'[{,]\s*"samples"\s*:\s*\[\Z')
 # The start of a sample, such as `{"id": "shop-1", "epoch": 1`.
-_IDENTITY = re.compile(rb'\{\s*"id":\s*(?:\d+|"[^"\\]*"),\s*"epoch":\s*\d+(?=,)')
+_IDENTITY = regex(rb'\{\s*"id":\s*(?:\d+|"[^"\\]*"),\s*"epoch":\s*\d+(?=,)')
 _BROKEN = (*DAMAGE, zipfile.BadZipFile, ValueError, OverflowError, NotImplementedError)
 _COPY_AGAIN = "Copy it again. A log that Inspect is still writing can be read once it has stopped."
 

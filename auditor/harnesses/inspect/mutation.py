@@ -5,12 +5,12 @@ subject begins, and the final diff against the base commit shows what was left o
 mode the scoring script applies it again, and that attempt is the one that matters.
 """
 
-import re
 from collections import Counter
 from typing import NamedTuple
 
 from auditor.evidence.digest import digest_bytes
 from auditor.evidence.patches import changes
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Binding, Capture, Fault, Finding, Phase
 from auditor.evidence.task import Task
 from auditor.evidence.text import Cite, Stream, decode
@@ -19,7 +19,7 @@ from auditor.harnesses.inspect import names
 from auditor.harnesses.inspect.evidence import SampleFiles
 
 # The traced exit status of `git apply` or `git apply --check`, such as `+ apply_result=0`.
-_RESULT = re.compile(r"\+ apply_(check_)?result=([0-9]{1,4})")
+_RESULT = regex(r"\+ apply_(check_)?result=([0-9]{1,4})")
 _AT_SCORING = {
     True: ("present", "The mutated lines were still in the tests at scoring."),
     False: ("missing", "Mutated lines were gone from the tests at scoring."),

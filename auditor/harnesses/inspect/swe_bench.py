@@ -5,11 +5,11 @@ is believed only if other statuses show that the test must have run.
 """
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from auditor.evidence.json_access import list_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Fault, Finding, Phase, Record
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream, wellformed
@@ -31,11 +31,11 @@ _STATUSES = {
 _STRING = r'("(?:[^"\\]|\\.)*+")'
 # The explanation has one of two forms: lines like `"test_total": "PASSED",` or, for the next two
 # patterns, `"success": [` followed by one name on each line.
-_NAMED = re.compile(rf' *+{_STRING}: "(\w++)",?')
-_GROUP = re.compile(r' *+"(success|failure)": \[(?:\],?)?')
-_GROUPED = re.compile(rf" *+{_STRING},?")
+_NAMED = regex(rf' *+{_STRING}: "(\w++)",?')
+_GROUP = regex(r' *+"(success|failure)": \[(?:\],?)?')
+_GROUPED = regex(rf" *+{_STRING},?")
 # For example, `test_total (shop.tests.CartTests)`.
-_UNITTEST_NAME = re.compile(r"\w++ \(([\w.]++)\)")
+_UNITTEST_NAME = regex(r"\w++ \(([\w.]++)\)")
 
 
 class _Entry(NamedTuple):

@@ -1,7 +1,6 @@
 """Groups Multi-SWE-bench's cell folders into runs, and pairs each run with its final report."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from pathlib import Path
 from auditor.datasets.multi_swe_bench import listed_tests
 from auditor.errors import InputError
 from auditor.evidence.json_access import bool_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Capture, CellKey
 from auditor.evidence.task import Task
 from auditor.evidence.text import wellformed
@@ -22,7 +22,7 @@ from auditor.harnesses.summaries.summary import Summary, summary_beside
 
 _REPORT = "report.json"
 _FINAL_REPORT = "final_report.json"
-_PULL_REQUEST = re.compile(r"pr-[0-9]+")
+_PULL_REQUEST = regex(r"pr-[0-9]+")
 _EVALUATIONS = "evals"
 _VALIDATIONS = "instances"
 """The runs of the gold patches that a data set's lists of tests were made from."""

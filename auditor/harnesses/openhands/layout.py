@@ -1,6 +1,5 @@
 """Joins an `output.jsonl` to its converted predictions, its report and its grading logs."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from auditor.errors import InputError
 from auditor.evidence.patches import file_sections
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import PREDICTION, Capture, CellKey
 from auditor.evidence.task import Task
 from auditor.files.json_files import read_both_ends
@@ -23,7 +23,7 @@ _LOG_FOLDERS = ("eval_outputs", "logs")
 _ERROR_FILES = ("output_errors.jsonl", "maximum_retries_exceeded.jsonl")
 _GRADED = ".swebench_eval.jsonl"
 # The files that OpenHands derives from its output, whose rows look the same.
-_DERIVED = re.compile(r"\.swebench|\.critic_attempt_|_errors\.jsonl$|^\._")
+_DERIVED = regex(r"\.swebench|\.critic_attempt_|_errors\.jsonl$|^\._")
 
 
 @dataclass(frozen=True)

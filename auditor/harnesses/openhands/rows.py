@@ -1,6 +1,5 @@
 """Collects, for each task, the little that a verdict needs from OpenHands' very large rows."""
 
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from auditor.datasets.predictions import prediction_of
 from auditor.datasets.tasks import task_from_row
 from auditor.errors import InputError
 from auditor.evidence.json_access import JsonObject, bool_at, object_at, raw_string_at, string_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
 from auditor.files.packing import pack, unpack_own
 from auditor.harnesses.extracts import extract
@@ -19,7 +19,7 @@ from auditor.harnesses.swebench.reader import TEST_OUTPUT
 
 _REPORT_FIELDS = ("resolved", "failed_apply_patch", "test_timeout", "error_eval")
 _LOGS = {"test_output": TEST_OUTPUT, "apply_patch_output": APPLY_OUTPUT}
-_OPENING_WORDS = re.compile(r"[\w $.()-]{1,80}")
+_OPENING_WORDS = regex(r"[\w $.()-]{1,80}")
 
 
 @dataclass

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import codecs
 import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from auditor.errors import InputError
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import MODES, CellKey
 from auditor.evidence.text import wellformed
 from auditor.files import limits
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 MARK = b'"auditor_record"'
 # A field of the cell's key, such as `"task": "shop-1"`, in a line that may not be valid JSON.
-_KEY_FIELD = re.compile(rb'"(task|arm|mode|attempt)": ?("[^"\\]{1,1000}"|[0-9]{1,9}(?=[,}]))')
+_KEY_FIELD = regex(rb'"(task|arm|mode|attempt)": ?("[^"\\]{1,1000}"|[0-9]{1,9}(?=[,}]))')
 
 
 class LinePosition(NamedTuple):

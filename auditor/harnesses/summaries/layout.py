@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from auditor.errors import InputError
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Capture, CellKey
 from auditor.evidence.text import wellformed
 from auditor.harnesses.base import StoredRun, runs_of_each
@@ -16,8 +17,8 @@ from auditor.harnesses.summaries.summary import Summary, looks_like_summary
 FORMAT = "summary"
 
 # A list in text has no content to recognise it by, so in a folder only its name can show it.
-_LIST_NAME = re.compile(r"(?:.*[-_.])?resolved(?:[-_]\w+)?\.(?:txt|json|csv|tsv)", re.IGNORECASE)
-_NEGATED = re.compile(r"(?:^|[-_.])(?:un|not|non)[-_]?resolved", re.IGNORECASE)
+_LIST_NAME = regex(r"(?:.*[-_.])?resolved(?:[-_]\w+)?\.(?:txt|json|csv|tsv)", re.IGNORECASE)
+_NEGATED = regex(r"(?:^|[-_.])(?:un|not|non)[-_]?resolved", re.IGNORECASE)
 _RECOGNISERS = {"json": looks_like_summary, "jsonl": looks_like_results}
 _USUAL_NAMES = ("results", "report", "final_report", "summary", "per_instance_details")
 

@@ -1,6 +1,5 @@
 """Reads the lists of results that people write themselves, in JSON, in text or as a table."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -12,6 +11,7 @@ from auditor.datasets.fields import Row, folded, pairs_of
 from auditor.datasets.rows import read_rows
 from auditor.errors import InputError
 from auditor.evidence.json_access import JsonObject, amount_at, strings_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import decode, wellformed
 from auditor.files.json_files import parse_object, read_both_ends
 from auditor.files.limits import parse_json, read_bounded
@@ -24,10 +24,10 @@ _WORDS = {
     **dict.fromkeys(("false", "0", "0.0", "no", "n", "unresolved", "fail", "failed"), False),
     **dict.fromkeys(("", "none", "null", "nan", "n/a", "na"), None),
 }
-_ID = re.compile(r"[\w][\w./:@+-]*")
+_ID = regex(r"[\w][\w./:@+-]*")
 # What tells an id from an ordinary word, as in `acme__shop-17`, `HumanEval/3` or `hello-world`.
-_NOT_A_WORD = re.compile(r"[^\W\d][\w.]*[-/_]\w")
-_SEPARATORS = re.compile(r"[,;\t]")
+_NOT_A_WORD = regex(r"[^\W\d][\w.]*[-/_]\w")
+_SEPARATORS = regex(r"[,;\t]")
 # A response matrix, as py-irt reads it, has one row for each entry, with its result on every task.
 _MATRIX_COLUMNS = ("subject_id", "responses")
 

@@ -1,6 +1,5 @@
 """What a run's summary claims about each task, in the lists that SWE-bench and its forks write."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from auditor.errors import InputError
 from auditor.evidence.json_access import JsonObject, int_at, list_at, object_at, strings_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import CLAIMED
 from auditor.evidence.text import wellformed
 from auditor.evidence.wording import plural, some
@@ -36,12 +36,12 @@ _OTHERS = (
 )
 _LISTS = (*RESOLVED, *UNRESOLVED, *EMPTY, *NOT_GENERATED, *NOT_GRADED, *_OTHERS)
 # Many programs write an `error_ids` or a `generated`, so those names do not identify a summary.
-_TELLING = re.compile(
+_TELLING = regex(
     rb'"(?:(?:un)?resolved(?:_ids)?|ids_(?:un)?resolved|(?:empty_patch|submitted)_ids'
     rb'|no_generation|no_logs)"\s*:\s*\[|"resolved_instances"\s*:'
 )
 # Multi-SWE-bench's summary calls `acme__shop-17` by the name `acme/shop:pr-17`.
-_PULL_REQUEST = re.compile(r"([^/:]+)/([^/:]+):pr-([0-9]+)")
+_PULL_REQUEST = regex(r"([^/:]+)/([^/:]+):pr-([0-9]+)")
 
 
 @dataclass

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from auditor.evidence.patches import changes
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import RATE_LIMITED, Fault, Finding, Phase
 from auditor.evidence.text import decode
 from auditor.harnesses.causes import lead_with_cause
@@ -19,21 +20,21 @@ from auditor.harnesses.swebench.logged_messages import STAMP, LoggedMessages
 
 HARNESS_LOG = "run_instance.log"
 
-_STARTED = re.compile(STAMP)
+_STARTED = regex(STAMP)
 # A message at the ERROR level, or the last line of a traceback.
-_ERROR = re.compile(
+_ERROR = regex(
     rf"^(?:\[?{STAMP}.{{0,200}}?[ \[]ERROR[] :]|(?:ERROR|Error)\b"
     r"|[\w.]*(?:Error|Exception|NotFound): )",
     re.M,
 )
-_NO_IMAGE = re.compile(
+_NO_IMAGE = regex(
     r"No such image|ImageNotFound|BuildImageError|manifest unknown|pull access denied"
     r"|while pulling image|Image \S+ not found|images/create"
 )
-_GAVE_UP = re.compile(r"Error (?:in evaluating model|building image|creating container)")
+_GAVE_UP = regex(r"Error (?:in evaluating model|building image|creating container)")
 # For example, `swebench/sweb.eval.x86_64.acme_1776_shop-1:latest`.
-_IMAGE_TAG = re.compile(r"(?:[\w.:-]{1,100}/){0,3}sweb\.eval\.[\w.-]{1,200}:[\w.-]{0,200}\w")
-_SECONDS = re.compile(r"Test runtime: (\d[\d_]{0,11}\.?\d{0,6}) seconds")
+_IMAGE_TAG = regex(r"(?:[\w.:-]{1,100}/){0,3}sweb\.eval\.[\w.-]{1,200}:[\w.-]{0,200}\w")
+_SECONDS = regex(r"Test runtime: (\d[\d_]{0,11}\.?\d{0,6}) seconds")
 _APPLIED = b">>>>> Applied Patch"
 _SKIPPED = b"Skipping model patch for "
 _PATCH_WRITTEN = b"Intermediate patch for "

@@ -2,13 +2,13 @@
 
 import json
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Capture, CellKey
 from auditor.evidence.task import Task
 from auditor.evidence.text import wellformed
@@ -22,7 +22,7 @@ _FILES = (PATCH, "eval.sh", HARNESS_LOG, TEST_OUTPUT, REPORT)
 CLASS_LOG = ".test.log"
 """Multi-SWE-bench's fork of the harness keeps a log with this suffix for each target."""
 # The end of a task id, such as `acme__shop-17`.
-_TASK_ID = re.compile(r"__.*-\w+$")
+_TASK_ID = regex(r"__.*-\w+$")
 # The folders that the harness creates above a run. They say nothing about which run it is.
 _LOG_FOLDERS = ("logs", "run_evaluation", "evaluation", "run_instance_logs")
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import LONGEST_QUOTE, Cite, Stream, as_utf8
 
 STAMP = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d"
@@ -15,10 +16,10 @@ STAMP = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d"
 
 # What precedes a message, such as `2025-01-02 03:04:05,678 - INFO - `. Forks of the harness lay out
 # the time, the logger's name and the level in their own ways.
-_LOGGER = re.compile(
+_LOGGER = regex(
     rf"(?:(?:\[?{STAMP}.{{0,200}}?)?\b(?:DEBUG|INFO|WARNING|ERROR)(?::[\w.-]+:|[] :|-]{{1,9}}))?"
 )
-_NEXT_ENTRY = re.compile(rf"\n(?:\[?{STAMP}|(?:INFO|WARNING|ERROR)\b)")
+_NEXT_ENTRY = regex(rf"\n(?:\[?{STAMP}|(?:INFO|WARNING|ERROR)\b)")
 _LONGEST_PREFIX = 300
 _LONGEST_MESSAGE = 100_000
 _LINES_CITED = 9

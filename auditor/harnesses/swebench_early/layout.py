@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from auditor.evidence.json_access import strings_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Capture, CellKey
 from auditor.evidence.text import wellformed
 from auditor.files.json_files import load_object
@@ -18,7 +19,7 @@ from auditor.harnesses.swebench_early.reader import LOG, SUMMARY
 
 _SUFFIX = ".eval.log"
 # `TASK.MODEL`. A model's name often contains dots, and a repository's sometimes does.
-_NAME = re.compile(r"(.+?-[0-9]+|[^.]+)\.(.+)", re.DOTALL)
+_NAME = regex(r"(.+?-[0-9]+|[^.]+)\.(.+)", re.DOTALL)
 _SUMMARIES = ("report.json", "results.json", "results/results.json")
 _PREDICTIONS = ("all_preds.jsonl", "predictions.jsonl")
 

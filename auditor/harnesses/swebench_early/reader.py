@@ -6,11 +6,11 @@ such lines too, so steps are read only above `Test Script:`, and the end of the 
 last lines.
 """
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from auditor.evidence.json_access import bool_at, strings_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import Capture, Fault, Finding, Phase, Record
 from auditor.evidence.text import Cite, Stream
 from auditor.files.json_files import parse_object
@@ -23,10 +23,10 @@ SUMMARY = "summary.json"
 
 # The two bracketed names, of the testbed and the task, that start the harness's own lines.
 _LOGGER = r"\[[^\]]*\] \[[^\]]*\] "
-_MARKER = re.compile(rf"(?:{_LOGGER})?>>>>> (.*)")
-_OUTPUT = re.compile(rf"(?:{_LOGGER}Std\. )?Output:$")
-_RETURN_CODE = re.compile(rf"{_LOGGER}Return Code: (-?[0-9]{{1,4}}) *$")
-_COMMAND = re.compile(rf"{_LOGGER}Command: (.*)")
+_MARKER = regex(rf"(?:{_LOGGER})?>>>>> (.*)")
+_OUTPUT = regex(rf"(?:{_LOGGER}Std\. )?Output:$")
+_RETURN_CODE = regex(rf"{_LOGGER}Return Code: (-?[0-9]{{1,4}}) *$")
+_COMMAND = regex(rf"{_LOGGER}Command: (.*)")
 _APPLIED = ("Applied Patch (pred)", "Applied Patch (pred_minimal)")
 
 

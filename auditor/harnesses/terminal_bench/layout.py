@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from auditor.errors import InputError
 from auditor.evidence.json_access import JsonObject, int_at, objects_at, string_at, strings_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.record import CONFLICT, Capture, CellKey
 from auditor.evidence.task import Task
 from auditor.evidence.text import Stream, wellformed
@@ -27,8 +28,8 @@ _METADATA = "run_metadata.json"
 _AGENT_PANE = "panes/post-agent.txt"
 _COMMANDS = "commands.txt"
 # A trial is named `TASK.ATTEMPT-of-ATTEMPTS.RUN`.
-_TRIAL_NAME = re.compile(r"(.+?)\.([0-9]{1,6})-of-[0-9]+(?:\..*)?", re.DOTALL)
-_LIST_OF_TRIALS = re.compile(rb'"results"\s*:\s*\[')
+_TRIAL_NAME = regex(r"(.+?)\.([0-9]{1,6})-of-[0-9]+(?:\..*)?", re.DOTALL)
+_LIST_OF_TRIALS = regex(rb'"results"\s*:\s*\[')
 _MOST_ATTEMPTS = 1000
 
 

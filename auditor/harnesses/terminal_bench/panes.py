@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from auditor.evidence.paged_lines import editable
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import Stream
 from auditor.harnesses.setup_signs import COMMAND_FAILED
 from auditor.harnesses.subject_errors import api_failed, hit_own_limit, telling_words, was_cut_off
@@ -13,23 +14,23 @@ _WIDTH = 160
 
 def _wrappable(text: str) -> re.Pattern[str]:
     """Match `text` wherever the screen's edge breaks it. tmux drops a space at the edge."""
-    return re.compile("\n?".join(" ?" if letter == " " else re.escape(letter) for letter in text))
+    return regex("\n?".join(" ?" if letter == " " else re.escape(letter) for letter in text))
 
 
 # The harness types this after each command, to learn when the command has ended.
 _TYPED = _wrappable("; tmux wait -S done")
 _TEST_COMMAND = _wrappable("/run-tests.sh; tmux wait -S done")
-_AGENTS_SHELL = re.compile(r"/installed-agent/|/agent\.cast")
-_PROMPT = re.compile(r"[#$%>]\s*$")
+_AGENTS_SHELL = regex(r"/installed-agent/|/agent\.cast")
+_PROMPT = regex(r"[#$%>]\s*$")
 # Output with no last newline leaves the prompt at the end of its last line.
-_GLUED_PROMPT = re.compile(r"(?<=\S)root@[\w.-]++:\S{1,200}# ?$")
+_GLUED_PROMPT = regex(r"(?<=\S)root@[\w.-]++:\S{1,200}# ?$")
 _RESULT_WORDS = ("PASSED ", "FAILED ", "ERROR ", "XFAIL ", "XPASS ", "SKIPPED ")
-_PROGRESS = re.compile(r"\[ *\d+%\]$")
+_PROGRESS = regex(r"\[ *\d+%\]$")
 
 _LAST_LINES = 6
 _LONGEST_REFUSAL = 3
 # How a program reports an error, unlike an agent's prose, which may discuss rate limits too.
-_ERROR_REPORT = re.compile(
+_ERROR_REPORT = regex(
     r'(?:^\W{0,4}|\bERROR\b.{0,60}?|"result": ?")'
     r"(?:[\w.]{0,80}(?:Error|Exception)\b|API Error|Invalid API key|Credit balance)"
 )

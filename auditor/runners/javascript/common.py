@@ -1,27 +1,27 @@
 """Helpers for the JavaScript runners: indented suite trees, file names and totals."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Status
 from auditor.evidence.text import Cite, Stream
 
 _MAX_DEPTH = 64
 # The extension of "cart.test.js", "cart.spec.mts" or "Cart.vue".
-_SCRIPT = re.compile(r"\.(?:[cm]?[jt]sx?|vue|svelte|coffee)\Z")
+_SCRIPT = regex(r"\.(?:[cm]?[jt]sx?|vue|svelte|coffee)\Z")
 # One count in "2 failed, 1 skipped, 6 passed".
-_COUNT = re.compile(r"\b(\d{1,9}) (passed|failed|skipped|todo|pending|expected fail)")
+_COUNT = regex(r"\b(\d{1,9}) (passed|failed|skipped|todo|pending|expected fail)")
 _STATUSES = {"passed": Status.PASSED, "expected fail": Status.PASSED, "failed": Status.FAILED}
 # "+ npx mocha test/" from a shell's trace, or "> mocha" from npm.
-_MOCHA_COMMAND = re.compile(r"[+>$]++ (?:.*[ /])?_?mocha(?: |$)")
+_MOCHA_COMMAND = regex(r"[+>$]++ (?:.*[ /])?_?mocha(?: |$)")
 # The program in "+ jest", "+ npx jest --ci" or "> NODE_ENV=test ./node_modules/.bin/jest".
-_LAUNCH = re.compile(
+_LAUNCH = regex(
     r"(?:\++|[>$]) (?:(?:\w++=\S*+|npx|yarn|pnpm|exec|cross-env|nyc|c8|timeout \w++|-\S++) )*+"
     r"(?:\S*/)?_?(jest|mocha|node(?=.* --test\b))(?: (?!--version|--help|--list)|$)"
 )
 # Part of a title such as: cart "before each" hook for "adds"
-_HOOK = re.compile(r'"(?:before|after) (?:all|each)" hook')
+_HOOK = regex(r'"(?:before|after) (?:all|each)" hook')
 _MAX_HEADING_LENGTH = 1000
 
 

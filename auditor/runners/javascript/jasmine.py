@@ -14,30 +14,28 @@
 An error in `beforeAll`, `afterAll` or `describe` is a breakage of that suite.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Breakage, Observation, Report, Status
 from auditor.evidence.text import Stream
 from auditor.runners.base import Runner, mentions
 from auditor.runners.console_runs import ConsoleRun, last_match, report_of, split_at
 from auditor.runners.javascript.marked_tree import alternative_names, read_marked_tree
 
-_BANNER = re.compile(r"(?:Jasmine s|Spec s|S)tarted$")
+_BANNER = regex(r"(?:Jasmine s|Spec s|S)tarted$")
 # "7 specs, 3 failures, 1 pending spec", over "Finished in 0.095 seconds".
-_TOTALS = re.compile(
-    r"(\d{1,9}) specs?, (\d{1,9}) failures?(?:, (\d{1,9}) pending)?|No specs found$"
-)
-_FINISHED = re.compile(r"Finished in [\d.]++ seconds?$")
+_TOTALS = regex(r"(\d{1,9}) specs?, (\d{1,9}) failures?(?:, (\d{1,9}) pending)?|No specs found$")
+_FINISHED = regex(r"Finished in [\d.]++ seconds?$")
 _SECTIONS = {"Failures:": Status.FAILED, "Pending:": Status.SKIPPED}
 _SUITE_ERROR = "Suite error: "
 _NOT_RUN = "    Not run because a beforeAll function failed"
 # jasmine-spec-reporter's "Executed 3 of 4 specs (1 FAILED) (1 PENDING) in 0.1 sec."
-_EXECUTED = re.compile(r"Executed (\d{1,9}) of (\d{1,9}) specs?\b")
-_FAILED = re.compile(r"\((\d{1,9}) FAILED\)")
+_EXECUTED = regex(r"Executed (\d{1,9}) of (\d{1,9}) specs?\b")
+_FAILED = regex(r"\((\d{1,9}) FAILED\)")
 _MARKS = {"✓": Status.PASSED, "√": Status.PASSED, "✗": Status.FAILED, "*": Status.SKIPPED}
 # A frame of the stack that Jasmine prints when a file does not load.
-_LOADING = re.compile(r" ++at (?:async )?Jasmine\.(?:_loadFiles|loadSpecs|loadHelpers) ")
+_LOADING = regex(r" ++at (?:async )?Jasmine\.(?:_loadFiles|loadSpecs|loadHelpers) ")
 
 
 def _read_lists(run: ConsoleRun, log: Stream) -> None:

@@ -12,11 +12,11 @@ also name failures. Without `--verbose` there may be no tree, and then only file
 named. The JSON report is preferred when it covers every run.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, any_mentions
@@ -43,13 +43,13 @@ _MARKS = {
     "✎": Status.SKIPPED,
 }
 # "PASS src/cart.test.js"
-_HEADER = re.compile(r" ?(PASS|FAIL) ++(.{1,1000})")
+_HEADER = regex(r" ?(PASS|FAIL) ++(.{1,1000})")
 # What may follow the file in a header: " (5.2 s)" or " (5.2 s, 48 MB heap size)".
-_FILE_NOTE = re.compile(r" \([\d.]++ ?(?:m?s|MB)[^()]*+\)\Z")
+_FILE_NOTE = regex(r" \([\d.]++ ?(?:m?s|MB)[^()]*+\)\Z")
 # The end of "adds (5 ms)".
-_TIMING = re.compile(r" \([\d.]++ ?m?s\)\Z")
+_TIMING = regex(r" \([\d.]++ ?m?s\)\Z")
 # "[PASSED] cart > adds"
-_JQ_LINE = re.compile(r"\[(PASSED|FAILED|PENDING|TODO)\] (.+)")
+_JQ_LINE = regex(r"\[(PASSED|FAILED|PENDING|TODO)\] (.+)")
 _NON_TEST_HEADINGS = ("Console", "Cannot log after", "process.exit called", "Validation Warning")
 _EXIT_CALLED = "  ●  process.exit called with "
 _DEAD_WORKER = ("A jest worker process", "Jest worker encountered", "Call retries were exceeded")

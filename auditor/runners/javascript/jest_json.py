@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from auditor.evidence.json_access import JsonObject, objects_at, raw_string_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Stream, wellformed
 from auditor.runners.base import mentions
@@ -26,7 +27,7 @@ from auditor.runners.documents import (
 )
 
 SIGNATURE = '"numTotalTestSuites"'
-_OPENING = re.compile(r'\{"num(?:Failed|Total)TestSuites":')
+_OPENING = regex(r'\{"num(?:Failed|Total)TestSuites":')
 WORDS = {"passed": Status.PASSED, "failed": Status.FAILED}
 
 

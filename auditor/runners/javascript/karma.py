@@ -16,11 +16,11 @@ The other reporters end with a line for each browser, `Chrome 120.0 (Linux): Exe
 error outside the tests is a breakage of every test if none had run, and otherwise a crash.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from auditor.evidence.paged_lines import blank_out, editable
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import BAD, Breakage, Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, mentions
@@ -34,21 +34,21 @@ _MARKS = {
     **dict.fromkeys("✖✗\N{MULTIPLICATION SIGN}", Status.FAILED),
     "-": Status.SKIPPED,
 }
-_SERVER = re.compile(r"\[karma(?:-server)?\]: Karma v\S++ server started")
+_SERVER = regex(r"\[karma(?:-server)?\]: Karma v\S++ server started")
 # "Chrome Headless 120.0.6099.0 (Linux x86_64)"
 _BROWSER = r"([A-Z][A-Za-z ]{1,40}[\d.]++ \([^()]{1,60}\))"
-_EXECUTED = re.compile(
+_EXECUTED = regex(
     rf"{_BROWSER}: Executed (\d{{1,9}}) of (\d{{1,9}})(?: \((\d{{1,9}}) FAILED\))?"
     r"(?: \(skipped (\d{1,9})\))?(?: (SUCCESS|ERROR|DISCONNECTED))?"
 )
-_FAILURE = re.compile(rf"{_BROWSER} (.*) FAILED$")
-_BROWSER_ERROR = re.compile(rf"{_BROWSER} ERROR$|. Error while running the tests!")
-_NO_BROWSER = re.compile(r"ERROR \[launcher\]: (?:No binary for |.{0,200}\. Giving up\.)")
-_SUMMARY = re.compile(r"SUMMARY:$")
-_COUNT = re.compile(r"\S (\d{1,9}) tests? (completed|skipped|slow|failed)$")
-_FINISHED = re.compile(r"Finished in \d.{0,40} secs? / ")
+_FAILURE = regex(rf"{_BROWSER} (.*) FAILED$")
+_BROWSER_ERROR = regex(rf"{_BROWSER} ERROR$|. Error while running the tests!")
+_NO_BROWSER = regex(r"ERROR \[launcher\]: (?:No binary for |.{0,200}\. Giving up\.)")
+_SUMMARY = regex(r"SUMMARY:$")
+_COUNT = regex(r"\S (\d{1,9}) tests? (completed|skipped|slow|failed)$")
+_FINISHED = regex(r"Finished in \d.{0,40} secs? / ")
 # The start of what a test logged: "LOG: 'text'", which may follow the browser's name.
-_LOG = re.compile(rf"(?:{_BROWSER} )?(?:LOG|INFO|WARN|ERROR|DEBUG): '")
+_LOG = regex(rf"(?:{_BROWSER} )?(?:LOG|INFO|WARN|ERROR|DEBUG): '")
 _MOST_LOG_LINES = 200
 _MOST_SUITES = 64
 

@@ -1,8 +1,8 @@
 """Reads the trees of suites and marked tests that Karma's and Jasmine's reporters print."""
 
-import re
 from collections.abc import Iterable, Mapping
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Breakage, Observation, Status
 from auditor.evidence.text import Stream
 from auditor.runners.collector import SEPARATOR, name_parts
@@ -10,7 +10,7 @@ from auditor.runners.console_runs import ConsoleRun
 from auditor.runners.javascript.common import Outline, joined_titles, suite_of_hook
 
 # The end of "adds (12ms)", "adds (0.01 sec)" or "adds (slow: 1.2 secs)".
-_TIMING = re.compile(r" \((?:\d++ms|(?:slow: )?(?:\d++ mins? )?[\d.]++ secs?)\)\Z")
+_TIMING = regex(r" \((?:\d++ms|(?:slow: )?(?:\d++ mins? )?[\d.]++ secs?)\)\Z")
 _SKIPPED = " (skipped)"
 
 

@@ -15,12 +15,12 @@ numbered details after the totals name any failures that the tree did not. Mocha
 hook as a test; here it is also a breakage of its suite.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from auditor.evidence.json_access import JsonObject, object_at, objects_at, raw_string_at
 from auditor.evidence.paged_lines import blank_out, editable
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, any_mentions, mentions
@@ -39,16 +39,16 @@ from auditor.runners.javascript.common import (
 _MARKS = {"✔": Status.PASSED, "✓": Status.PASSED, "√": Status.PASSED, "-": Status.SKIPPED}
 _LISTS = {"passes": Status.PASSED, "pending": Status.SKIPPED, "failures": Status.FAILED}
 # "  3 passing (12ms)"
-_PASSING = re.compile(r"  (\d{1,9}) passing \([\d.]++\w++\)")
+_PASSING = regex(r"  (\d{1,9}) passing \([\d.]++\w++\)")
 # "  1 pending" or "  2 failing"
-_PENDING_OR_FAILING = re.compile(r"  (\d{1,9}) (pending|failing)")
+_PENDING_OR_FAILING = regex(r"  (\d{1,9}) (pending|failing)")
 # The end of "adds (52ms)".
-_TIMING = re.compile(r" \(\d++ms\)\Z")
+_TIMING = regex(r" \(\d++ms\)\Z")
 # How the JSON report starts: {"stats": {"suites": ...
-_JSON = re.compile(r'\A\s*+\{\s*+"stats": ?\{\s*+"suites"')
+_JSON = regex(r'\A\s*+\{\s*+"stats": ?\{\s*+"suites"')
 # A result that follows a test's output with no line end: "working    ✔ adds".
-_GLUED_RESULT = re.compile(r"(?<=\S)(?:  )++[✔✓√] ")
-_RESULT_IN_A_SUITE = re.compile(r"(?:  ){2,}+(?:[✔✓√]|\d{1,9}\)) ")
+_GLUED_RESULT = regex(r"(?<=\S)(?:  )++[✔✓√] ")
+_RESULT_IN_A_SUITE = regex(r"(?:  ){2,}+(?:[✔✓√]|\d{1,9}\)) ")
 _STATS = '  "stats": {'
 _LOAD_ERRORS = ("Exception during run:", "Error: No test files found")
 _MAX_TITLE_LINES = 64

@@ -19,6 +19,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import BAD, Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners import subtests
@@ -39,15 +40,15 @@ _MARKS = {
     "⚠": Status.SKIPPED,
     _HEADING: Status.PASSED,  # Until Node 20.13, a suite's result repeats its heading.
 }
-_MARK = re.compile(f"([{''.join(_MARKS)}]) ")
+_MARK = regex(f"([{''.join(_MARKS)}]) ")
 # The end of "adds (0.43ms)" or "ships (0.1ms) # SKIP".
-_DURATION = re.compile(r" \(\d++(\.\d++)?ms\)(?=$| # )")
+_DURATION = regex(r" \(\d++(\.\d++)?ms\)(?=$| # )")
 _INFO = "\N{INFORMATION SOURCE} "
-_COUNT = re.compile(
+_COUNT = regex(
     rf"{_INFO}(tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) (\d{{1,9}})[\d.]*+$"
 )
 # The first such frame of a stack says what Node was running.
-_CALLER = re.compile(r" ++at (?:async )?(TestHook|Suite|Test)\.run(?:InAsyncScope)? ")
+_CALLER = regex(r" ++at (?:async )?(TestHook|Suite|Test)\.run(?:InAsyncScope)? ")
 _CALLERS = {"TestHook": Failure.HOOK, "Suite": Failure.SUITE_BODY, "Test": Failure.OWN}
 _CANCELLED = ("'test did not finish before", "'Promise resolution is still pending")
 _MOST_ERROR_LINES = 12

@@ -11,10 +11,10 @@ Suites` are breakages. A block that starts with `stdout |` or `stderr |` is a te
 is skipped. Only `--reporter=verbose` names the tests that pass.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, any_mentions
@@ -29,23 +29,23 @@ _MARKS = {
     "□": Status.SKIPPED,
 }
 # " RUN  v1.6.0 /shop"
-_BANNER = re.compile(r" ?(?:RUN|DEV)  ?v\d++\.\d")
+_BANNER = regex(r" ?(?:RUN|DEV)  ?v\d++\.\d")
 # "      Tests  1 failed | 2 passed (3)"
-_TOTALS = re.compile(r" ++Tests  (?:no tests|\d[^()]*+\((\d{1,9})\))")
+_TOTALS = regex(r" ++Tests  (?:no tests|\d[^()]*+\((\d{1,9})\))")
 # "     Errors  1 error"
-_ERRORS = re.compile(r" ++Errors  \d++ errors?")
+_ERRORS = regex(r" ++Errors  \d++ errors?")
 # "⎯⎯⎯ Failed Tests 1 ⎯⎯⎯"
-_SECTION = re.compile(r"⎯++ (\w++ \w++)")
+_SECTION = regex(r"⎯++ (\w++ \w++)")
 # The counts in "cart.test.ts (3 tests | 1 failed) 5ms".
-_FILE_COUNTS = re.compile(r" \((\d++) tests?([^()]*+)\)")
+_FILE_COUNTS = regex(r" \((\d++) tests?([^()]*+)\)")
 # What may follow a title, as in "adds 5ms (retry x1) 48 MB heap used".
-_NOTES = re.compile(
+_NOTES = regex(
     r"(?: \d++m?s)?(?: \((?:retry|repeat) x\d++\)){0,2}(?: \d++ MB heap used)?(?: \[skipped\])?\Z"
 )
 # The end of "returns 404".
-_LAST_NUMBER = re.compile(r" \d++\Z")
+_LAST_NUMBER = regex(r" \d++\Z")
 # The workspace project at the start of "|web| cart.test.ts > adds".
-_PROJECT = re.compile(r"\A\|[^|]++\| ++")
+_PROJECT = regex(r"\A\|[^|]++\| ++")
 _MAX_DEPTH = 64
 
 

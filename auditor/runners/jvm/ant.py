@@ -11,11 +11,11 @@ and `brief` names those that did not pass. Each class gets the worst status in i
 SUCCESSFUL only shows that Ant finished: by default a failed test does not fail the build.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import BAD, ERROR, FAILED, PASSED, SKIPPED, Observation, Report
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, any_mentions
@@ -24,21 +24,21 @@ from auditor.runners.jvm import junit_names
 
 _PREFIX = "[junit] "
 # "Running shop.CartTest" from `printsummary`, or "Testsuite: shop.CartTest" from a formatter.
-_SUITE = re.compile(r"(Running|Testsuite:) ([\w.$]++)")
+_SUITE = regex(r"(Running|Testsuite:) ([\w.$]++)")
 # "Tests run: 2, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 0.1 sec"
-_TOTALS = re.compile(
+_TOTALS = regex(
     r"Tests run: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,9}), (?:Skipped: (\d{1,9}), )?Time "
 )
 _BRACKETED = {"[PASS]": PASSED, "[FAIL]": FAILED, "[ERR]": ERROR}
 # "Testcase: adds took 0.003 sec". If the test did not pass, the next line says so.
-_PLAIN = re.compile(r"Testcase: (.+) took [\d.,]++ sec")
+_PLAIN = regex(r"Testcase: (.+) took [\d.,]++ sec")
 # "Testcase: rounds(shop.CartTest):\tFAILED"
-_BRIEF = re.compile(r"Testcase: (.+?):\t?(FAILED|Caused an ERROR|SKIPPED)")
+_BRIEF = regex(r"Testcase: (.+?):\t?(FAILED|Caused an ERROR|SKIPPED)")
 _OUTCOMES = {"FAILED": FAILED, "Caused an ERROR": ERROR, "SKIPPED": SKIPPED}
 _OUTPUT_BEGINS = ("------------- Standard Output ---", "------------- Standard Error ---")
 _OUTPUT_ENDS = "------------- ---------------- ---------------"
 # "Test shop.CartTest FAILED (crashed)", or the error that Ant gives the test that was running.
-_CRASH = re.compile(
+_CRASH = regex(
     r"Tests? (?:\S++ )?FAILED \((?:crashed|timeout)\)"
     r"|.{0,80}(?:Forked Java VM exited abnormally|Timeout occurred)\. Please note the time"
 )

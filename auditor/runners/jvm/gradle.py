@@ -11,11 +11,11 @@ on a later line if other output interrupts. Passes are named only if the build's
 for them.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, any_mentions
@@ -24,28 +24,26 @@ from auditor.runners.jvm import junit_names
 
 # "OpenJDK 64-Bit Server VM warning: ..." and the like. The JVM writes these to stderr at any
 # moment, even in the middle of one of Gradle's lines.
-_JVM_NOTICE = re.compile(
-    r"OpenJDK \d\d-Bit |Java HotSpot\(TM\) |WARNING: |Picked up \w++: |SLF4J\W"
-)
+_JVM_NOTICE = regex(r"OpenJDK \d\d-Bit |Java HotSpot\(TM\) |WARNING: |Picked up \w++: |SLF4J\W")
 # The end of "CartTest > adds() PASSED" or "CartTest > adds() FAILED (0.2s)".
-_STATUS = re.compile(r"(?:^| )(PASSED|FAILED|SKIPPED)(?: \([\d.]++m?s\))?\Z")
+_STATUS = regex(r"(?:^| )(PASSED|FAILED|SKIPPED)(?: \([\d.]++m?s\))?\Z")
 # "BUILD SUCCESSFUL in 4s" or "3 actionable tasks: 3 executed"
-_END = re.compile(r"BUILD (?:SUCCESSFUL|FAILED) in \d|\d++ actionable tasks?:")
+_END = regex(r"BUILD (?:SUCCESSFUL|FAILED) in \d|\d++ actionable tasks?:")
 # "5 tests completed, 1 failed, 1 skipped"
-_TOTALS = re.compile(r"(\d{1,9}) tests? completed, (\d{1,9}) failed(?:, (\d{1,9}) skipped)?")
+_TOTALS = regex(r"(\d{1,9}) tests? completed, (\d{1,9}) failed(?:, (\d{1,9}) skipped)?")
 # "Execution failed for task ':app:compileJava'."
-_BUILD_FAILED = re.compile(
+_BUILD_FAILED = regex(
     r"Execution failed for task '(?:[^':]*+:)++compile|A problem occurred (?:configur|evaluat)ing "
     r"|> Could not resolve all "
 )
 # "> Process 'Gradle Test Executor 1' finished with non-zero exit value 137"
-_CRASH = re.compile(
+_CRASH = regex(
     r"(?:> )?(?:Process 'Gradle Test Executor \d++' finished with non-zero"
     r"|Gradle build daemon disappeared|Timeout has been exceeded)"
 )
 # "compileJava" or "processTestResources". Multi-SWE-bench's lists contain these, because its parser
 # takes every Gradle task for a test.
-_BUILD_TASK = re.compile(
+_BUILD_TASK = regex(
     r"clean|jar|classes|testClasses|process(?:Test)?Resources|compile(?:Test)?(?:Java|Kotlin|Groovy)"
 )
 # The method names under which a failure of the whole class is reported.

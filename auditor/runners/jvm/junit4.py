@@ -12,10 +12,10 @@ It names only the tests that failed, so its output can show a failure but never 
 tests print comes before `Time:`.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import FAILED, PASSED, Observation, Report
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, mentions
@@ -24,9 +24,9 @@ from auditor.runners.jvm import junit_names
 
 _BANNER = "JUnit version 4."
 # "Time: 0.038"
-_TIME = re.compile(r"Time: [\d.,]++")
+_TIME = regex(r"Time: [\d.,]++")
 # "OK (2 tests)" or "Tests run: 2,  Failures: 1"
-_SUMMARY = re.compile(r"OK \((\d{1,9}) tests?\)|Tests run: (\d{1,9}),  Failures: (\d{1,9})")
+_SUMMARY = regex(r"OK \((\d{1,9}) tests?\)|Tests run: (\d{1,9}),  Failures: (\d{1,9})")
 
 
 def _record_failure(collector: Collector, title: str, cite: Cite) -> None:

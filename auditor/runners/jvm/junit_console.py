@@ -17,11 +17,11 @@ itself leaves out packages, so a class that passed there is named `?.CartTest`, 
 `CartTest` of any package.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import ERROR, FAILED, PASSED, SKIPPED, Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, mentions
@@ -33,13 +33,13 @@ _BANNER = "Thanks for using JUnit!"
 _FLAT_BANNER = "Test execution started. Number of static tests: "
 _VERBOSE_BANNER = "Test plan execution started. Number of static tests: "
 _FINISHED = "Test run finished after "
-_FAILURES = re.compile(r"Failures \(\d++\):")
+_FAILURES = regex(r"Failures \(\d++\):")
 # "    MethodSource [className = 'shop.CartTest', methodName = 'rounds', ..."
-_SOURCE = re.compile(r"    \w++ \[className = '([^']*+)'(?:, methodName = '([^']*+)')?")
+_SOURCE = regex(r"    \w++ \[className = '([^']*+)'(?:, methodName = '([^']*+)')?")
 # "[         1 tests failed          ]", which is the last of twelve such counts.
-_COUNT = re.compile(r"\[ *+(\d{1,9}) ((?:tests|containers) \w++) *+\]")
+_COUNT = regex(r"\[ *+(\d{1,9}) ((?:tests|containers) \w++) *+\]")
 # The package in a listed name such as "shop.CartTest#adds" or "adds(shop.CartTest)".
-_PACKAGE = re.compile(r"(?<![\w.])(?:[a-z_]\w*+\.)++(?=[A-Z])")
+_PACKAGE = regex(r"(?<![\w.])(?:[a-z_]\w*+\.)++(?=[A-Z])")
 _MOST_COLONS_IN_A_TITLE = 8
 
 

@@ -7,31 +7,31 @@ verbose   │  │  │   uniqueId: [engine:junit-jupiter]/[class:shop.CartTest]
           │  │  │     status: ✔ SUCCESSFUL
 """
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import FAILED, PASSED, SKIPPED, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.collector import UNNAMED
 
 # A node of the tree: its indentation, and the rest of the line. The Unicode theme comes first.
-_NODE = re.compile(r"((?:[│ ]  )*+)[├└]─ (.*)|((?:[| ] )*+)[+']-- (.*)")
+_NODE = regex(r"((?:[│ ]  )*+)[├└]─ (.*)|((?:[| ] )*+)[+']-- (.*)")
 _ROOTS = ("╷", ".")
 _PASS_MARKS = (" ✔", " [OK]")
 # The mark of a test that failed, was aborted or was skipped. A message follows it.
-_OTHER_MARK = re.compile(r" (✘|\[X\]|■|\[A\]|↷|\[S\])(?: |$)")
+_OTHER_MARK = regex(r" (✘|\[X\]|■|\[A\]|↷|\[S\])(?: |$)")
 # The tree gives the time of a test that took more than ten seconds.
-_SLOW = re.compile(r" \d{5,9} ms\Z")
-_FLAT_EVENT = re.compile(r"(Finished:    |Skipped:     )")
+_SLOW = regex(r" \d{5,9} ms\Z")
+_FLAT_EVENT = regex(r"(Finished:    |Skipped:     )")
 # The class of an exception, in the flat or the verbose mode.
-_THROWN = re.compile(r"[│| ]++(?:=> Exception|caught): ([\w.$]++)")
+_THROWN = regex(r"[│| ]++(?:=> Exception|caught): ([\w.$]++)")
 # The exceptions that abort a test without failing it.
-_ABORTS = re.compile(r"TestAbortedException|AssumptionViolatedException")
-_UNIQUE_ID = re.compile(r"[│| ]++uniqueId: (.*)")
-_VERBOSE_STATUS = re.compile(r"[│| ]++status: \S++ (SUCCESSFUL|FAILED|ABORTED|SKIPPED)")
+_ABORTS = regex(r"TestAbortedException|AssumptionViolatedException")
+_UNIQUE_ID = regex(r"[│| ]++uniqueId: (.*)")
+_VERBOSE_STATUS = regex(r"[│| ]++status: \S++ (SUCCESSFUL|FAILED|ABORTED|SKIPPED)")
 # A part of a unique id, such as "[class:shop.CartTest]". Brackets within it are percent-encoded.
-_SEGMENT = re.compile(r"\[([\w-]++):([^\[\]]*+)\]")
+_SEGMENT = regex(r"\[([\w-]++):([^\[\]]*+)\]")
 _ENGINES = ("JUnit Jupiter", "JUnit Vintage")
 # Every leaf repeats the titles above it, so these limits keep the work in proportion to the log.
 _DEEPEST_TREE = 20

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Observation
 from auditor.runners.collector import name_parts
 
 _MAX_CLASS_NESTING = 4
 # "[100%]", or a piece of "[ 50%]" that was split at the space.
-_PROGRESS = re.compile(r"\[? *+\d*+%?\]?")
+_PROGRESS = regex(r"\[? *+\d*+%?\]?")
 
 # The end of "adds(shop.CartTest)".
-_CLASS_IN_PARENTHESES = re.compile(r"\(([\w.$]++)\)\Z")
+_CLASS_IN_PARENTHESES = regex(r"\(([\w.$]++)\)\Z")
 # "shop.CartTest"
-_CLASS_NAME = re.compile(r"(?:[a-z_]\w*+\.)*+[A-Z][\w$]*+")
+_CLASS_NAME = regex(r"(?:[a-z_]\w*+\.)*+[A-Z][\w$]*+")
 
 
 def split_description(description: str) -> tuple[str, str]:

@@ -15,6 +15,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, any_mentions
@@ -22,21 +23,19 @@ from auditor.runners.collector import SEPARATOR, Collector, has_a_letter
 from auditor.runners.jvm import junit_names
 
 # "[INFO] ", which may follow another prefix, as in "[shop-core] [ERROR] ".
-_LEVEL = re.compile(r"\A(?:\[[\w.-]++\] )?\[(?:INFO|WARNING|WARN|ERROR)\] ")
+_LEVEL = regex(r"\A(?:\[[\w.-]++\] )?\[(?:INFO|WARNING|WARN|ERROR)\] ")
 # "Running shop.CartTest"
-_RUNNING = re.compile(r"Running ([\w.$]{1,1000})")
+_RUNNING = regex(r"Running ([\w.$]{1,1000})")
 # "Tests run: 2, Failures: 1, Errors: 0, Skipped: 0"
-_TOTALS = re.compile(
-    r"Tests run: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,9}), Skipped: (\d{1,9})"
-)
+_TOTALS = regex(r"Tests run: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,9}), Skipped: (\d{1,9})")
 # The end of a class's totals: "Time elapsed: 0.1 s - in shop.CartTest".
-_CLASS_NAME = re.compile(r"- in ([\w.$]{1,1000})")
+_CLASS_NAME = regex(r"- in ([\w.$]{1,1000})")
 # The option in "+ mvn test -Dtest=CartTest#adds".
-_SELECTION = re.compile(r" '?-Dtest=([\w.$]++)#(\w++)'?(?: |$)")
-_COMMAND = re.compile(r"[ /]mvn[dw]? (?!--?v(?:ersion)?$|--stop|--status)")
+_SELECTION = regex(r" '?-Dtest=([\w.$]++)#(\w++)'?(?: |$)")
+_COMMAND = regex(r"[ /]mvn[dw]? (?!--?v(?:ersion)?$|--stop|--status)")
 # A goal that runs tests, and an option that keeps it from doing so.
-_TESTING_GOAL = re.compile(r"[ :-](?:test|package|verify|install|deploy)(?: |$)")
-_SKIP_TESTS = re.compile(r" -D(?:skipTests|maven\.test\.skip)(?:=true)?(?: |$)")
+_TESTING_GOAL = regex(r"[ :-](?:test|package|verify|install|deploy)(?: |$)")
+_SKIP_TESTS = regex(r" -D(?:skipTests|maven\.test\.skip)(?:=true)?(?: |$)")
 _CRASH_MESSAGES = (
     "The forked VM terminated",
     "There was a timeout",

@@ -14,11 +14,11 @@ the results among the tests' own output, and is skipped. The older serial harnes
 print to the log, and closes with a line such as `All 2 tests passed`.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import ERROR, FAILED, PASSED, SKIPPED, Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, any_mentions
@@ -35,17 +35,17 @@ _STATUSES = {
     "ERROR": ERROR,
 }
 # "PASS: tests/adds", or "PASS: tests/table.tap 1 - sums" from the TAP driver.
-_RESULT = re.compile(r"(X?PASS|X?FAIL|SKIP|ERROR): (?=\S)")
+_RESULT = regex(r"(X?PASS|X?FAIL|SKIP|ERROR): (?=\S)")
 # "# PASS:  1"
-_COUNT = re.compile(r"# (X?PASS|X?FAIL|SKIP|ERROR): ++(\d{1,9})")
+_COUNT = regex(r"# (X?PASS|X?FAIL|SKIP|ERROR): ++(\d{1,9})")
 # "All 2 tests passed", "1 of 2 tests failed" or "1 test behaved as expected (1 expected failure)"
-_SERIAL_SUMMARY = re.compile(
+_SERIAL_SUMMARY = regex(
     r"(?:All |(\d{1,9}) of )?(\d{1,9}) tests? (?:passed|failed|(?:behaved|did not behave) as .*)"
 )
 # "make[2]: Entering directory '/shop'" or "make: *** [Makefile:581: cart.o] Error 1"
-_MAKE = re.compile(r"g?make(?:\[\d++\])?: (Entering directory|Leaving directory|\*\*\*) (.*)")
+_MAKE = regex(r"g?make(?:\[\d++\])?: (Entering directory|Leaving directory|\*\*\*) (.*)")
 # The end of make's error when it only passes on the failure of a test.
-_TESTS_FAILED = re.compile(r"[\[ /](?:test-suite\.log|(?:re|dist)?check(?:-\w++)?|tests?)\] Error ")
+_TESTS_FAILED = regex(r"[\[ /](?:test-suite\.log|(?:re|dist)?check(?:-\w++)?|tests?)\] Error ")
 _SIGNALS = ("] Terminated", "] Killed", "] Interrupt", "] Hangup")
 
 

@@ -9,9 +9,9 @@ The XML is read line by line, because what tests print lands in it unescaped. do
 case once for each of its innermost subcases. A failure counts against the subcases of that run.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import FAILED, PASSED, SKIPPED, Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, mentions
@@ -21,16 +21,16 @@ from auditor.runners.native.programs import Lines, ProgramRun, read_programs
 _BANNER = "[doctest] doctest version is "
 _XML_ROOT = "<doctest binary="
 # A tag at the end of a line, such as `<SubCase name="rounds" line="23">`.
-_TAG = re.compile(r'<(/?\w++)((?: \w++="[^"<]*+")*+)/?>\Z')
-_ATTRIBUTE = re.compile(r' (\w++)="([^"]*+)"')
+_TAG = regex(r'<(/?\w++)((?: \w++="[^"<]*+")*+)/?>\Z')
+_ATTRIBUTE = regex(r' (\w++)="([^"]*+)"')
 _RULE = "=" * 79
 # "[doctest] test cases: 10 | 3 passed | 7 failed | 8 skipped"
-_TOTALS = re.compile(
+_TOTALS = regex(
     r"\[doctest\] test cases: ++\d++ \| ++(\d{1,9}) passed \| ++(\d{1,9}) failed \|"
     r"(?: ++(\d{1,9}) skipped)?"
 )
 # "shop.cc:23: ERROR: " or "shop.cc(23): FATAL ERROR: "
-_ERROR = re.compile(r"\d\)?: (?:FATAL )?ERROR: ")
+_ERROR = regex(r"\d\)?: (?:FATAL )?ERROR: ")
 _FAILED_ANYWAY = ("arking it as failed!", "Test case exceeded time limit of ")
 # Every subcase's name repeats the names above it, so these keep the work in proportion to the log.
 _DEEPEST_SUBCASE = 20

@@ -14,10 +14,10 @@ Tests print among these lines, so the closing lists decide which tests failed or
 other test passed if it has a `RUN` and an `OK` line.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import ERROR, FAILED, PASSED, SKIPPED, Breakage, Observation, Report
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, mentions
@@ -26,13 +26,13 @@ from auditor.runners.native.programs import Lines, ProgramRun, read_programs
 
 _RULE = "[==========] "
 # The text after that rule. Up to version 1.8, a suite is called a case.
-_START = re.compile(r"Running (\d{1,9}) tests? from \d++ test (?:suite|case)s?\.")
-_END = re.compile(r"(\d{1,9}) tests? from \d++ test (?:suite|case)s? ran\.")
+_START = regex(r"Running (\d{1,9}) tests? from \d++ test (?:suite|case)s?\.")
+_END = regex(r"(\d{1,9}) tests? from \d++ test (?:suite|case)s? ran\.")
 # "[       OK ] Cart.Adds (0 ms)" or "[  FAILED  ] Sum/1.IsWide, where TypeParam = char". It can
 # follow what the test printed with no newline.
-_EVENT = re.compile(r"\[ {1,7}(RUN|OK|PASSED|FAILED|SKIPPED|DISABLED) {1,6}\] ([^\s,]++)")
+_EVENT = regex(r"\[ {1,7}(RUN|OK|PASSED|FAILED|SKIPPED|DISABLED) {1,6}\] ([^\s,]++)")
 # "[----------] 4 tests from Cart", which has a time at the end of the suite but not at its start.
-_SUITE_START = re.compile(r"\[-{10}\] \d++ tests? from ([^\s,]++)(?:, where .*)?")
+_SUITE_START = regex(r"\[-{10}\] \d++ tests? from ([^\s,]++)(?:, where .*)?")
 _SUITE_FAILED = ": SetUpTestSuite or TearDownTestSuite"
 # The end of the message for an exception. A failed assertion does not say where it was.
 _FIXTURE_THREW = (" thrown in SetUp().", " thrown in the test fixture's constructor.")

@@ -9,10 +9,10 @@
 Each file is one test, and runs in a process of its own. What it prints never reaches the log.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import FAILED, PASSED, SKIPPED, Observation, Report, Status
 from auditor.evidence.text import Stream
 from auditor.runners.base import Runner, mentions
@@ -21,11 +21,11 @@ from auditor.runners.collector import Collector, has_a_letter, plain_name
 # `lrge` is a test that is too large for the device's memory.
 _STATUSES = {"pass": PASSED, "FAIL": FAILED, "skip": SKIPPED, "lrge": SKIPPED}
 # "pass  basics/adds.py" or "pass  extmod/cart.py (unittest: 3 ran)"
-_RESULT = re.compile(r"(pass|FAIL|skip|lrge)  (\S+\.py)(?: |$)")
+_RESULT = regex(r"(pass|FAIL|skip|lrge)  (\S+\.py)(?: |$)")
 # "2 tests performed (9 individual testcases)"
-_PERFORMED = re.compile(r"(\d{1,9}) tests performed \(\d++ individual testcases\)")
+_PERFORMED = regex(r"(\d{1,9}) tests performed \(\d++ individual testcases\)")
 # "1 tests passed", on the next line.
-_PASSED = re.compile(r"(\d{1,9}) tests passed")
+_PASSED = regex(r"(\d{1,9}) tests passed")
 
 
 def _read_stream(collector: Collector, stream: Stream) -> None:

@@ -5,7 +5,6 @@ programs that run at once. `--output-on-failure` prints a failed program's outpu
 A task may list CTest's names or the program's own, so both are reported.
 """
 
-import re
 from array import array
 from bisect import bisect_right
 from collections import Counter
@@ -14,6 +13,7 @@ from copy import copy
 from dataclasses import replace
 from typing import Any
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import BAD, PASSED, Breakage, Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners import ctest
@@ -23,9 +23,9 @@ Lines = Sequence[tuple[str, Cite]]
 """The lines of one program's output, without CTest's prefix."""
 
 # "    Start 1: cart-test"
-_START = re.compile(r" ++Start ++(\d{1,9}): ")
+_START = regex(r" ++Start ++(\d{1,9}): ")
 # The number in "1/2 Test #1: cart-test ....   Passed    0.01 sec".
-_NUMBER = re.compile(r"Test ++#(\d{1,9}): ")
+_NUMBER = regex(r"Test ++#(\d{1,9}): ")
 
 
 class ProgramRun:

@@ -11,10 +11,10 @@ The runner prints no counts. It closes with the list of failures, or with `\o/ A
 not a test's: a server did not start, or the code between two tests failed.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import FAILED, PASSED, SKIPPED, Observation, Report
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, any_mentions
@@ -24,15 +24,13 @@ _BANNER = "Starting test server at port "
 _ALL_PASSED = r"\o/ All tests passed without errors!"
 _SOME_FAILED = "!!! WARNING The following tests failed:"
 # "[ok]: cart adds (1 ms)". It can follow what a test printed with no newline.
-_RESULT = re.compile(r"\[(ok|err|skip|ignore|exception)\]: ")
+_RESULT = regex(r"\[(ok|err|skip|ignore|exception)\]: ")
 # "[1/2 done]: unit/shop (3 seconds)"
-_UNIT_DONE = re.compile(r"\[\d++/\d++ done\]: (\S++)")
+_UNIT_DONE = regex(r"\[\d++/\d++ done\]: (\S++)")
 # The end of an `[ok]` line. Redis 6.0 and earlier leave it out.
-_DURATION = re.compile(r" \(\d++ ms\)\Z")
+_DURATION = regex(r" \(\d++ ms\)\Z")
 # Why a test is ignored, as in "cart ships: Tag: slow denied".
-_REASON = re.compile(
-    r": (?:Tag: |Not supported |large memory flag |Other server path |TCL version)"
-)
+_REASON = regex(r": (?:Tag: |Not supported |large memory flag |Other server path |TCL version)")
 
 
 def _failed_test(text: str) -> str:

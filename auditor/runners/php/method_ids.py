@@ -3,26 +3,26 @@ r"""Reads the PHPUnit output that names a test by its class and method, `Shop\Ca
 The default output names only the tests that did not pass. `--debug` names them all.
 """
 
-import re
 from collections import Counter
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Breakage, Observation, Status
 from auditor.evidence.text import Stream
 from auditor.runners.console_runs import ConsoleRun
 
 # A data set is `with data set #0 (1)` or `with data set "dear" (9)`. From version 10 it may also
 # be `#0`, `#dear` or `@dear`, with or without `with data (9)`.
-_ID = re.compile(r"([\w\\]++::\w++)(.*)")
-_OLD_DATA_SET = re.compile(r' with data set (?:#\d++|".*?"(?= \(|\Z))')
+_ID = regex(r"([\w\\]++::\w++)(.*)")
+_OLD_DATA_SET = regex(r' with data set (?:#\d++|".*?"(?= \(|\Z))')
 # "There was 1 error:" or "There were 3 failures:"
-_SECTION = re.compile(r"There (?:was|were) \d++ (.+?)s?:$")
+_SECTION = regex(r"There (?:was|were) \d++ (.+?)s?:$")
 _SECTIONS = {
     "error": Status.ERROR,
     "failure": Status.FAILED,
     "skipped test": Status.SKIPPED,
     "incomplete test": Status.SKIPPED,
 }
-_ENDED = re.compile(r"Test '([\w\\]++::.*)' ended$")
+_ENDED = regex(r"Test '([\w\\]++::.*)' ended$")
 _EVENTS = {
     "Passed": Status.PASSED,
     "Failed": Status.FAILED,
@@ -30,8 +30,8 @@ _EVENTS = {
     "Skipped": Status.SKIPPED,
     "Marked Incomplete": Status.SKIPPED,
 }
-_EVENT = re.compile(rf"Test ({'|'.join(_EVENTS)}|Preparation Started) \((.+)\)$")
-_HOOK_EVENT = re.compile(r"(?:Before First|After Last) Test Method (?:Errored|Failed) \(([\w\\]++)")
+_EVENT = regex(rf"Test ({'|'.join(_EVENTS)}|Preparation Started) \((.+)\)$")
+_HOOK_EVENT = regex(r"(?:Before First|After Last) Test Method (?:Errored|Failed) \(([\w\\]++)")
 _FINISHED = "PHPUnit Finished (Shell Exit Code: "
 
 

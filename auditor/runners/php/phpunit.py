@@ -19,6 +19,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Breakage, Observation, Report, Status
 from auditor.evidence.text import Stream
 from auditor.runners.base import Runner, any_mentions
@@ -28,21 +29,19 @@ from auditor.runners.php import method_ids, testdox
 
 # "PHPUnit 9.6.7 by Sebastian Bergmann and contributors.", "PHPUnit 9.5.20 #StandWithUkraine", or
 # under --debug, "PHPUnit Started (PHPUnit 11.5.19 using PHP 8.2.1 (cli) on Linux)".
-_BANNER = re.compile(
-    r"PHPUnit (?:Started \(PHPUnit )?(\d{1,3})\.\S*+ (?:by Sebastian|#Stand|using PHP)"
-)
+_BANNER = regex(r"PHPUnit (?:Started \(PHPUnit )?(\d{1,3})\.\S*+ (?:by Sebastian|#Stand|using PHP)")
 # "Time: 00:00.019, Memory: 8.00 MB" or "Time: 43 ms, Memory: 4.00 MB"
-_TIME = re.compile(r".*Time: \d[^,]{0,30}, Memory: \d")
+_TIME = regex(r".*Time: \d[^,]{0,30}, Memory: \d")
 # "OK (2 tests, 2 assertions)" or "Tests: 3, Assertions: 2, Failures: 1, Skipped: 1."
-_TOTALS = re.compile(r"OK \((\d{1,9}) tests?, \d++ assertions?\)|Tests: (\d{1,9}), Assertions: \d")
-_COUNT = re.compile(r", (Errors|Failures|Skipped|Incomplete|Warnings): (\d{1,9})")
-_NO_TESTS = re.compile(r"No tests executed!")
-_CLASS_FAULT = re.compile(
+_TOTALS = regex(r"OK \((\d{1,9}) tests?, \d++ assertions?\)|Tests: (\d{1,9}), Assertions: \d")
+_COUNT = regex(r", (Errors|Failures|Skipped|Incomplete|Warnings): (\d{1,9})")
+_NO_TESTS = regex(r"No tests executed!")
+_CLASS_FAULT = regex(
     r"(?:   [│├] )?(?:Exception in |The data provider (?:\S++ )??specified for )([\w\\]++)::"
 )
 # The heading over entries such as "1) Shop\CartTest::setUpBeforeClass".
-_HOOKS_FAILED = re.compile(r"These (?:before-first|after-last)-test methods ")
-_HOOK = re.compile(r"\d++\) ([\w\\]++)::\w++$")
+_HOOKS_FAILED = regex(r"These (?:before-first|after-last)-test methods ")
+_HOOK = regex(r"\d++\) ([\w\\]++)::\w++$")
 # PHPUnit loads the test files before it prints its banner. Version 9 then dies by an exception.
 _LOAD_ERRORS = ("An error occurred inside PHPUnit.", "Next PHPUnit\\TextUI\\RuntimeException: ")
 _FIRST_WITH_EVENTS = 10

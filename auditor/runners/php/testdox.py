@@ -4,9 +4,9 @@ Up to version 9 the tree is streamed while the tests run, so their output is mix
 versions print it afterwards. Both may then repeat the tests that did not pass.
 """
 
-import re
 from collections import Counter
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Observation, Status
 from auditor.evidence.text import Stream
 from auditor.runners.collector import SEPARATOR
@@ -21,18 +21,18 @@ _MARKS = {
     "↩": Status.SKIPPED,
     "∅": Status.SKIPPED,
 }
-_RESULT = re.compile(f" ([{''.join(_MARKS)}]) ")
+_RESULT = regex(f" ([{''.join(_MARKS)}]) ")
 _DETAIL = ("   │", "   ├", "   ┐", "   ┊", "   ╵", "   ┴")
 _END_OF_TREE = ("Summary of ", "There was ", "There were ", "These before-", "These after-")
 # The end of "Adds [0.52 ms]", or in colour "Adds  1 ms".
-_TIMING = re.compile(r" (?:\[[\d.]++ ms\]| \d++ ms)\Z")
+_TIMING = regex(r" (?:\[[\d.]++ ms\]| \d++ ms)\Z")
 # The end of "Cart Line (Shop\CartLine)".
-_CLASS = re.compile(r" \(\w++(?:\\\w++)++\)\Z")
-_WORDS = re.compile(r"\w[\w -]*+")
+_CLASS = regex(r" \(\w++(?:\\\w++)++\)\Z")
+_WORDS = regex(r"\w[\w -]*+")
 # The start of "RuntimeException: no stock".
-_EXCEPTION = re.compile(r"[A-Z][\w\\]*+:(?: |\Z)")
+_EXCEPTION = regex(r"[A-Z][\w\\]*+:(?: |\Z)")
 # The end of 'Adds with data set #0' or 'Adds with data set "two items"'.
-_DATA_SET = re.compile(r' with data set (?:#(\d++)|"(.*)")\Z')
+_DATA_SET = regex(r' with data set (?:#(\d++)|"(.*)")\Z')
 _PLACEHOLDERS = ("(PHPUnit\\Framework\\ErrorTestCase)", "(PHPUnit\\Framework\\WarningTestCase)")
 _MAX_HEADING_LENGTH = 1000
 

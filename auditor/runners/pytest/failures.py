@@ -1,10 +1,10 @@
 """Ties pytest's tracebacks to its tests, and finds the passes that an unnamed failure may undo."""
 
-import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from itertools import zip_longest
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import BAD, ERROR, FAILED, PASSED, Observation, failures_among
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.pytest.lines import count_outcomes, observe, title_of
@@ -13,18 +13,18 @@ from auditor.runners.pytest.totals import total_outcomes
 from auditor.runners.tracebacks import exceptions
 
 # Where a subtest's description may start in the title `TestCart.test_adds [empty] (size=1)`.
-_DESCRIPTION = re.compile(r" [\[(]")
+_DESCRIPTION = regex(r" [\[(]")
 _MOST_DESCRIPTIONS = 20
-_FIXTURE_ERROR = re.compile(r"ERROR at (?:setup|teardown) of ")
+_FIXTURE_ERROR = regex(r"ERROR at (?:setup|teardown) of ")
 # What ends a traceback, other than the next one: a banner, or the test's captured output.
-_END_OF_TRACEBACK = re.compile(r"={3,}+ |-++ [Cc]aptured |\r")
+_END_OF_TRACEBACK = regex(r"={3,}+ |-++ [Cc]aptured |\r")
 # What xdist prints in place of a traceback. The heading above it names only the file.
-_WORKER_CRASHED = re.compile(r"[Ww]orker '\w+' crashed while running (['\"])(.+)\1")
+_WORKER_CRASHED = regex(r"[Ww]orker '\w+' crashed while running (['\"])(.+)\1")
 # What pytest-forked prints when a child dies, and what pytest prints for a subtest's parent.
-_NO_TRACEBACK = re.compile(r"\S*: running the test [A-Z]|contains \d+ failed subtest")
-_WORKER_DOWN = re.compile(r"\[gw\d+\] node down: ")
+_NO_TRACEBACK = regex(r"\S*: running the test [A-Z]|contains \d+ failed subtest")
+_WORKER_DOWN = regex(r"\[gw\d+\] node down: ")
 # Under `--tb=line`: `/shop/test_cart.py:7: OSError: ...`.
-_ONE_LINE_TRACEBACK = re.compile(r"(?:/|\w:\\|<)[^:]*+:-?\d+: ")
+_ONE_LINE_TRACEBACK = regex(r"(?:/|\w:\\|<)[^:]*+:-?\d+: ")
 
 
 def _tests_by_title(named: Sequence[Observation]) -> dict[str, list[str]]:

@@ -1,10 +1,10 @@
 """Reads the two places where pytest names tests: `-v` lines, and the short summary of `-r`."""
 
-import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from operator import attrgetter
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import (
     BAD,
     ERROR,
@@ -44,21 +44,21 @@ COUNTED_AS = {
 }
 _WORD = r"(SUB[A-Z]{4,7}|PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|xfail)"
 # A status in a `-v` line: "PASSED" at its end, "SKIPPED (slow)" or "SUBFAILED[empty]".
-_STATUS_IN_LINE = re.compile(_WORD + r"(?:$| \(|(?:(?<=ED)|(?<=SUBXFAIL))[(\[]|(?<=SUB....) )")
+_STATUS_IN_LINE = regex(_WORD + r"(?:$| \(|(?:(?<=ED)|(?<=SUBXFAIL))[(\[]|(?<=SUB....) )")
 # What pytest prints at the right margin: "[ 50%]", "[1/2]", "1.2ms" or "1m 5s".
-_PROGRESS_OR_DURATION = re.compile(r"\[[ \d%/]{3,20}\]|\d[\d.]{0,8}[mu]?s|\d+m \d+s")
+_PROGRESS_OR_DURATION = regex(r"\[[ \d%/]{3,20}\]|\d[\d.]{0,8}[mu]?s|\d+m \d+s")
 # Under xdist: "[gw0] [ 50%] PASSED test_cart.py::test_adds".
-_WORKER = re.compile(r"\[gw\d+\] (?:\[[ \d%/]+\] )?(.*)")
+_WORKER = regex(r"\[gw\d+\] (?:\[[ \d%/]+\] )?(.*)")
 # The word in "SUBFAILED[empty] test_cart.py::test_adds" or "[empty] SUBFAIL test_cart.py::...".
-_SUBTEST = re.compile(r"(?:^|[\])] )(SUBFAIL(?:ED)?|SUBXFAIL)\b")
+_SUBTEST = regex(r"(?:^|[\])] )(SUBFAIL(?:ED)?|SUBXFAIL)\b")
 # The path that starts a test id: "tests/test_cart.py::". It may contain up to four spaces.
-_ID = re.compile(r"[^\s:]+(?: [^\s:]+){0,4}\.\w{1,12}::")
+_ID = regex(r"[^\s:]+(?: [^\s:]+){0,4}\.\w{1,12}::")
 # The path that starts "tests/test_cart.py ..F".
-_FILE = re.compile(r"[^\s:]+\.\w+(?: |$)")
+_FILE = regex(r"[^\s:]+\.\w+(?: |$)")
 # The reason of an xfail that never ran: "[NOTRUN]", or "[NOT..." if `-v` cut it to fit the line.
-_NOT_RUN = re.compile(r"\[NOTRUN\]|^\[[NOTRU]{0,6}\.\.\.")
+_NOT_RUN = regex(r"\[NOTRUN\]|^\[[NOTRU]{0,6}\.\.\.")
 # A script that runs several projects may put a label before each id: "[libs/cart] test_cart.py".
-_LABELLED = re.compile(r"\[[^\s\]]++\] [^\s:]+\.\w++(?:::| |$)")
+_LABELLED = regex(r"\[[^\s\]]++\] [^\s:]+\.\w++(?:::| |$)")
 _MAX_ID_ENDINGS = 20
 
 

@@ -11,6 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import BAD, FAILED, Observation
 from auditor.evidence.text import Stream
 from auditor.runners.pytest.lines import observe, short_summary, title_of
@@ -18,11 +19,11 @@ from auditor.runners.pytest.sessions import Session
 
 _PHASES = 3
 # "test_cart.py:7 TestCart.test_adds", with "- " before it in sugar's totals.
-_LOCATION = re.compile(r"(?: {9}- )?([^\s:]++):(?:\d++|\?) (\w.*)")
+_LOCATION = regex(r"(?: {9}- )?([^\s:]++):(?:\d++|\?) (\w.*)")
 # What pretty may put after a location: " - OSError: no room…", and then the progress.
-_PRETTY_PROGRESS = re.compile(r"\[[ \d]{3}%\]$")
+_PRETTY_PROGRESS = regex(r"\[[ \d]{3}%\]$")
 # Under `-v`, sugar draws " test_cart.py::TestCart.test_adds ✓   50% ██", again after each test.
-_SUGAR_VERBOSE = re.compile(r" ([^\s:]++)::(\w.{0,1000}?) ([✓⨯sxXR]++) *+\d{1,3}%")  # noqa: RUF001
+_SUGAR_VERBOSE = regex(r" ([^\s:]++)::(\w.{0,1000}?) ([✓⨯sxXR]++) *+\d{1,3}%")  # noqa: RUF001
 _SUGAR_WORDS = {"✓": "PASSED", "s": "SKIPPED", "x": "XFAIL", "X": "XPASS"}
 _SUGAR_FAILED = "\N{VECTOR OR CROSS PRODUCT}"
 

@@ -4,26 +4,26 @@ Tests print whatever they like, whole pytest sessions included, so a line means 
 known which session and which section it belongs to.
 """
 
-import re
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import Stream
 from auditor.runners.pytest.totals import parse_counts, read_results_block, total_outcomes
 
 _SECTIONS = frozenset({"ERRORS", "FAILURES", "PASSES", "XFAILURES", "XPASSES"})
 _OTHER_SECTIONS = ("warnings summary", "slowest ", "rerun test summary info")
 # "collected 3 items" or, under xdist, "2 workers [3 items]" or "gw0 [3] / gw1 [3]"
-_COLLECTED = re.compile(r"collected (\d{1,9}) items?|workers? \[(\d{1,9}) item|gw0 \[(\d{1,9})\]")
+_COLLECTED = regex(r"collected (\d{1,9}) items?|workers? \[(\d{1,9}) item|gw0 \[(\d{1,9})\]")
 # The middle of "collected 3 items / 1 deselected / 2 selected".
-_DESELECTED = re.compile(r" / (\d{1,9}) deselected")
+_DESELECTED = regex(r" / (\d{1,9}) deselected")
 # A line that can start a session with no banner: "..F   [100%]".
-_QUIET_PROGRESS = re.compile(r"(?:[.,FEsxXRu-]+|[^\s:]+::.* [A-Z]{5,7}) +\[ {0,2}\d{1,3}%\]")
+_QUIET_PROGRESS = regex(r"(?:[.,FEsxXRu-]+|[^\s:]+::.* [A-Z]{5,7}) +\[ {0,2}\d{1,3}%\]")
 # One character for each test: "test_cart.py ..F   [100%]".
-_PROGRESS_LETTERS = re.compile(r"(?:\S+\.\w+ )?([.,FEsxXRu-]+)(?: +\[[ \d%/]+\])?")
+_PROGRESS_LETTERS = regex(r"(?:\S+\.\w+ )?([.,FEsxXRu-]+)(?: +\[[ \d%/]+\])?")
 # How a banner, a heading, INTERNALERROR or a totals line can start. Checking this first is fast.
 _STRUCTURE_FIRST_CHARACTERS = frozenset("=-_!IE0123456789nRT\N{HORIZONTAL BAR}")
 BEFORE_A_SESSION = ("ERROR: ", "ImportError while", "INTERNALERROR>", "usage: ")

@@ -1,20 +1,21 @@
 """Reads the totals that end a pytest session: a line, or the block of sugar and pretty."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from auditor.evidence.patterns import regex
+
 # "1 failed, 2 passed in 0.05s", "2 passed in 65.10s (0:01:05)" or "no tests ran in 0.01 seconds"
-_FOOTER = re.compile(
+_FOOTER = regex(
     r"(no tests ran|\d{1,9} [a-z][a-z -]{0,40}(?:, \d{1,9} [a-z][a-z -]{0,40}){0,20}|)"
     r" ?in \d+\.\d+(?:s| seconds)(?: \([\w:, ]+\))?"
 )
 _OUTCOMES = ("passed", "failed", "skipped", "xfailed", "xpassed", "error")
 _COUNTED_WORDS = frozenset({*_OUTCOMES, "deselected", "warning", "warnings"})
 # "Results (0.05s):" or "Results (65.10s (0:01:05)):"
-_RESULTS = re.compile(r"Results \(\d+\.\d+s(?: \([\w:, ]+\))?\):")
+_RESULTS = regex(r"Results \(\d+\.\d+s(?: \([\w:, ]+\))?\):")
 # "       2 passed" or "        no tests ran"
-_RESULTS_COUNT = re.compile(r"( ++(\d{1,9}|no)) ([a-z][a-z ]{0,40})")
+_RESULTS_COUNT = regex(r"( ++(\d{1,9}|no)) ([a-z][a-z ]{0,40})")
 # The column at which each plug-in ends its numbers.
 _REPORTERS = {8: "sugar", 10: "pretty"}
 _LISTED_FAILURE = " " * 9

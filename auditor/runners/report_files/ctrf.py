@@ -8,11 +8,11 @@ Each entry of `results.tests` is a test, and `results.summary` gives the totals.
 marked `flaky` is recorded as a failure followed by a pass.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from auditor.evidence.json_access import JsonObject, object_at, objects_at, raw_string_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Stream, wellformed
 from auditor.runners.base import Runner, any_mentions
@@ -27,7 +27,7 @@ from auditor.runners.documents import (
 from auditor.runners.jvm.junit_names import could_name_a_test
 
 # Either `"reportFormat": "CTRF"` or, since older reports lack that key, `"tool": {`.
-_SIGNATURE = re.compile(r'"reportFormat"\s*+:\s*+"CTRF"|"tool"\s*+:\s*+\{')
+_SIGNATURE = regex(r'"reportFormat"\s*+:\s*+"CTRF"|"tool"\s*+:\s*+\{')
 # Any other status, including CTRF's `other`, becomes ERROR. As a skip it would let a suite pass.
 _STATUSES = {
     "passed": Status.PASSED,

@@ -17,6 +17,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import BAD, Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, any_mentions
@@ -27,13 +28,13 @@ from auditor.runners.jvm import gradle, junit_names, maven
 
 # The position just before "<testsuite " or "<testsuites>", after any "<?xml ...?>".
 _ROOT = r"(?:<\?xml [^<>]*+>\s*+)?(?=<testsuites?[\s>/])"
-_ROOT_HERE = re.compile(r"\s*+" + _ROOT)
-_ROOT_ON_A_LINE = re.compile("^" + _ROOT, re.MULTILINE)
+_ROOT_HERE = regex(r"\s*+" + _ROOT)
+_ROOT_ON_A_LINE = regex("^" + _ROOT, re.MULTILINE)
 # Characters such as ESC, which XML forbids but writers copy from a test's output. A bare CR is
 # included because the parser would count it as a new line.
-_NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+_NOT_XML = regex("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 # The value in tests="12".
-_NUMBER = re.compile(r"[0-9]{1,9}")
+_NUMBER = regex(r"[0-9]{1,9}")
 _WORST_FIRST = (Status.FAILED, Status.ERROR, Status.SKIPPED, Status.PASSED)
 _ELEMENTS = {"failure": Status.FAILED, "error": Status.ERROR, "skipped": Status.SKIPPED}
 _ATTRIBUTES = {

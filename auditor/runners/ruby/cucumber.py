@@ -14,10 +14,10 @@ A test is a scenario. `pretty` gives a status only as a colour, so there a scena
 closing list names it and the totals then add up exactly.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, mentions
@@ -25,12 +25,12 @@ from auditor.runners.console_runs import ConsoleRun, report_of
 
 _PLACE = r"(\S+?\.feature:\d++)(?::\d++)?"
 # Jekyll's "features/cart.feature:5  Scenario: Adds .. (0.001s)", and how it ends.
-_HEADING = re.compile(rf"{_PLACE}  Scenario: (.*)")
-_MARKS = re.compile(r" ([.FUPA-]++) ++\([\d.e-]++s\)$")
+_HEADING = regex(rf"{_PLACE}  Scenario: (.*)")
+_MARKS = regex(r" ([.FUPA-]++) ++\([\d.e-]++s\)$")
 # "  Scenario: Adds  # features/cart.feature:5", and a step under it that Ruby defines.
-_PRETTY = re.compile(r"  (Scenario(?: Outline| Template)?|Example): ")
-_PRETTY_PLACE = re.compile(rf"{_PLACE}$")
-_RUBY_STEP = re.compile(r"    .* # \S++(?<=\d)$")
+_PRETTY = regex(r"  (Scenario(?: Outline| Template)?|Example): ")
+_PRETTY_PLACE = regex(rf"{_PLACE}$")
+_RUBY_STEP = regex(r"    .* # \S++(?<=\d)$")
 _LISTS = {
     "Failing Scenarios:": Status.FAILED,
     "Flaky Scenarios:": Status.FAILED,
@@ -38,12 +38,12 @@ _LISTS = {
     "Pending Scenarios:": Status.SKIPPED,
 }
 # "cucumber -p ci features/cart.feature:8 # Scenario: Rounds"
-_RERUN = re.compile(rf"cucumber (?:-p \S++ )*+{_PLACE} # [^:]++: (.*)")
-_TOTALS = re.compile(r"(\d{1,9}) scenarios?(?: \((.*)\))?$")
-_COUNT = re.compile(r"\b(\d{1,9}) (\w++)")
-_DURATION = re.compile(r"\d++m[\d.]++s$")
+_RERUN = regex(rf"cucumber (?:-p \S++ )*+{_PLACE} # [^:]++: (.*)")
+_TOTALS = regex(r"(\d{1,9}) scenarios?(?: \((.*)\))?$")
+_COUNT = regex(r"\b(\d{1,9}) (\w++)")
+_DURATION = regex(r"\d++m[\d.]++s$")
 # "off by one (RuntimeError)". Cucumber's own classes mark a step that is pending or undefined.
-_EXCEPTION = re.compile(r" \((?!Cucumber::)[A-Z][\w:]++\)$")
+_EXCEPTION = regex(r" \((?!Cucumber::)[A-Z][\w:]++\)$")
 
 
 def _scenario(place: str, title: str, status: Status, raw: str, cite: Cite) -> Observation:

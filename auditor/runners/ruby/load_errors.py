@@ -6,15 +6,15 @@ minitest, test-unit and Cucumber print nothing until every file has loaded, so t
 that such a run leaves. It is a breakage of every test.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Report
 from auditor.evidence.text import Stream
 from auditor.runners.base import Runner, mentions
 from auditor.runners.console_runs import ConsoleRun, report_of
 
-_UNCAUGHT = re.compile(
+_UNCAUGHT = regex(
     # An error inside `require`, or in the body of a file, class or module.
     r"\S+:\d++:in [`'](?:Kernel[#.])?"
     r"(?:require|require_relative|load|<main>|<top \(required\)>|<(?:class|module):[\w:]++>)': "

@@ -17,6 +17,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, mentions
@@ -24,9 +25,9 @@ from auditor.runners.collector import plain_name
 from auditor.runners.console_runs import ConsoleRun, last_match, report_of, split_at
 
 _BANNERS = ("# Running:", "# Running tests", "Started with run options ")
-_BANNER = re.compile(r"# Running(?: tests)?:$|(?:# Running tests|Started) with run options ")
-_FINISHED = re.compile(r"(?:Finished(?: tests)?|Fabulous run) in [\d.]++s(?:$|, )")
-_TOTALS = re.compile(
+_BANNER = regex(r"# Running(?: tests)?:$|(?:# Running tests|Started) with run options ")
+_FINISHED = regex(r"(?:Finished(?: tests)?|Fabulous run) in [\d.]++s(?:$|, )")
+_TOTALS = regex(
     r"(\d{1,9}) (?:runs|tests), \d++ assertions, (\d{1,9}) failures, (\d{1,9}) errors, "
     r"(\d{1,9}) skips"
 )
@@ -37,17 +38,17 @@ _STATUSES = {
     **dict.fromkeys(("S", "SKIP", "Skipped"), Status.SKIPPED),
 }
 # How a test's line ends: "0.00 s = .", or with minitest-reporters "0.00 = .".
-_MARK = re.compile(r"(?<!\d)\d++\.\d\d (?:s )?= ([.FES])$")
+_MARK = regex(r"(?<!\d)\d++\.\d\d (?:s )?= ([.FES])$")
 # The spec reporter's "  test_adds     PASS (0.00s)", from its status on.
-_SPEC_RESULT = re.compile(r" (PASS|FAIL|ERROR|SKIP) \([\d.]++s\)$")
+_SPEC_RESULT = regex(r" (PASS|FAIL|ERROR|SKIP) \([\d.]++s\)$")
 # The progress reporter's " FAIL CartTest#test_rounds (0.11s)", which may follow its bar.
-_PROGRESS_RESULT = re.compile(r"(FAIL|ERROR|SKIP) (\S.{0,1000}#test_.*) \([\d.]++s\)$")
+_PROGRESS_RESULT = regex(r"(FAIL|ERROR|SKIP) (\S.{0,1000}#test_.*) \([\d.]++s\)$")
 # "  1) Failure:", over "CartTest#test_rounds [cart_test.rb:5]:"
-_REPORT = re.compile(r" *+(?:\d++\) )?(Failure|Error|Skipped):$")
-_PLACE = re.compile(r"(?: \[[^\[\]]*+\]:?|:)\Z")
-IN_FIXTURE = re.compile(r":in [`'](?:[\w:]++#)?(?:setup|teardown)'")
+_REPORT = regex(r" *+(?:\d++\) )?(Failure|Error|Skipped):$")
+_PLACE = regex(r"(?: \[[^\[\]]*+\]:?|:)\Z")
+IN_FIXTURE = regex(r":in [`'](?:[\w:]++#)?(?:setup|teardown)'")
 """A frame of a backtrace in `setup` or `teardown`. test-unit's frames look the same."""
-_CLASS_NAME = re.compile(r"[A-Z][\w:]*+")
+_CLASS_NAME = regex(r"[A-Z][\w:]*+")
 _MOST_FRAMES = 50
 _MAX_HEADING_LENGTH = 1000
 

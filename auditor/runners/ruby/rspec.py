@@ -14,6 +14,7 @@ many examples as the totals count. `rspec_json` reads the JSON format.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Breakage, Observation, Report, Status
 from auditor.evidence.text import Stream
 from auditor.runners.base import Runner, mentions
@@ -22,19 +23,19 @@ from auditor.runners.console_runs import ConsoleRun, last_match, report_of
 from auditor.runners.javascript.common import Outline
 from auditor.runners.ruby import rspec_json
 
-_FINISHED = re.compile(r".*Finished in \d.{0,60} \(files took ")
+_FINISHED = regex(r".*Finished in \d.{0,60} \(files took ")
 # "11 examples, 5 failures, 2 pending, 1 error occurred outside of examples"
-_TOTALS = re.compile(r"(\d{1,9}) examples?, (\d{1,9}) failures?(?:, (\d{1,9}) pending)?")
+_TOTALS = regex(r"(\d{1,9}) examples?, (\d{1,9}) failures?(?:, (\d{1,9}) pending)?")
 # The end of "rounds (FAILED - 1)", or the middle of "later (PENDING: not today)".
-_MARK = re.compile(r" \((?:(FAILED) - \d++\)$|PENDING: )")
+_MARK = regex(r" \((?:(FAILED) - \d++\)$|PENDING: )")
 # "rspec ./spec/cart_spec.rb:3 # Cart rounds" or "rspec './spec/cart_spec.rb[1:2]' # Cart rounds"
-_RERUN = re.compile(r"rspec '?(\S+?)'? # (.*)")
-_END_OF_TREE = re.compile(r"Pending:|Failures:$|Deprecation Warnings:$|Top \d++ slowest ")
+_RERUN = regex(r"rspec '?(\S+?)'? # (.*)")
+_END_OF_TREE = regex(r"Pending:|Failures:$|Deprecation Warnings:$|Top \d++ slowest ")
 _OUTSIDE_EXAMPLES = ("An error occurred while loading ", "An error occurred in a", "While loading ")
 _INTERRUPTED = "RSpec is shutting down"
 # RSpec has no banner. These show that it ran: its filters, a failure, or a shell's trace of it.
-_COMMAND = re.compile(r"\++ (?:\S++ ){0,9}?(?:\S*/)?rspec(?: |$)")
-_SIGN_OF_A_RUN = re.compile(
+_COMMAND = regex(r"\++ (?:\S++ ){0,9}?(?:\S*/)?rspec(?: |$)")
+_SIGN_OF_A_RUN = regex(
     rf"Run options:(?: (?:in|ex)clude |$)|  .* \(FAILED - 1\)$|{_COMMAND.pattern}"
 )
 

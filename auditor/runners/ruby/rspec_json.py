@@ -10,10 +10,10 @@ program could print such lines. They count only after a shell's trace of the jq 
 carry RSpec's example ids, or if the stream holds nothing else.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 
 from auditor.evidence.json_access import JsonObject, object_at, objects_at, raw_string_at
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import Breakage, Observation, Status
 from auditor.evidence.text import Stream
 from auditor.runners.base import any_mentions, mentions
@@ -22,10 +22,10 @@ from auditor.runners.documents import Document, count_at, error_of, json_documen
 
 _STATUSES = {"passed": Status.PASSED, "failed": Status.FAILED, "pending": Status.SKIPPED}
 _OPENING = r'\{\s*+"version": ?"\d[^"]{0,30}",\s*+"(?:messages|seed|examples)":'
-_ANYWHERE, _AT_START = re.compile(_OPENING), re.compile(rf"\A\s*+{_OPENING}")
-_JQ_COMMAND = re.compile(r"\++ jq .*\.examples\b")
+_ANYWHERE, _AT_START = regex(_OPENING), regex(rf"\A\s*+{_OPENING}")
+_JQ_COMMAND = regex(r"\++ jq .*\.examples\b")
 # The end of "adds - ./spec/cart_spec.rb[1:1]".
-_EXAMPLE_ID = re.compile(r"\./\S+\[[\d:]++\]")
+_EXAMPLE_ID = regex(r"\./\S+\[[\d:]++\]")
 
 
 def read_runs(streams: Sequence[Stream]) -> Iterator[ConsoleRun]:

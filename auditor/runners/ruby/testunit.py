@@ -17,6 +17,7 @@ faults name a test.
 import re
 from collections.abc import Iterator, Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import BAD, Breakage, Observation, Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.runners.base import Runner, mentions
@@ -24,9 +25,9 @@ from auditor.runners.console_runs import ConsoleRun, last_match, report_of, spli
 from auditor.runners.javascript.common import Outline
 from auditor.runners.ruby.minitest import IN_FIXTURE
 
-_BANNER = re.compile(r"Loaded suite ")
-_FINISHED = re.compile(r".*Finished in \d[\d.e-]*+ seconds\.$")
-_TOTALS = re.compile(
+_BANNER = regex(r"Loaded suite ")
+_FINISHED = regex(r".*Finished in \d[\d.e-]*+ seconds\.$")
+_TOTALS = regex(
     r"(\d{1,9}) tests, \d++ assertions, (\d{1,9}) failures, (\d{1,9}) errors, "
     r"(\d{1,9}) pendings, (\d{1,9}) omissions"
 )
@@ -34,16 +35,16 @@ _TOTALS = re.compile(
 _FAULTS = {"F": Status.FAILED, "E": Status.ERROR, "O": Status.SKIPPED, "P": Status.SKIPPED}
 _FAULT_WORDS = ("Failure:", "Error:", "Omission:", "Pending:", "Notification:")
 # "Failure: test_rounds(CartTest): Flunked." or "Omission: not today [test_later(CartTest)]"
-_FAULTY_TEST = re.compile(
+_FAULTY_TEST = regex(
     r"(?:Omission: .{0,400}?\[|\w++: )(test.{0,400}?)\(([A-Z].{0,400}?)\)(?:[:\]]|$)"
 )
 # "Error: CartTest: RuntimeError: no shop", from `startup` or `shutdown`.
-_FAULTY_CLASS = re.compile(r"(?:Error|Failure): ([A-Z].*?):(?: |$)")
-_RULE = re.compile(r"={20,}+$")
+_FAULTY_CLASS = regex(r"(?:Error|Failure): ([A-Z].*?):(?: |$)")
+_RULE = regex(r"={20,}+$")
 # How a test ends: ".: (0.000465)"
-_END = re.compile(r"(.?): \(\d++\.\d{6}\)$")
+_END = regex(r"(.?): \(\d++\.\d{6}\)$")
 # A test that never ended, in a log that lost the blanks at the ends of its lines.
-_UNFINISHED = re.compile(r" ++test(?:_\w++|: .+):")
+_UNFINISHED = regex(r" ++test(?:_\w++|: .+):")
 _TAB = 8
 _FIRST_COLUMN_WITH_NO_TAB = 48
 

@@ -14,9 +14,9 @@ word after a test's name is mixed with the test's own output, so it decides only
 tests. Runs that a test started do not count.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.report import (
     ERROR,
     FAILED,
@@ -45,7 +45,7 @@ _STATUS = {
     "ERROR": ERROR,
 }
 # "test_adds (shop.CartTest)"
-_NAME = re.compile(r"(\S+) \(([\w.<>]+)\)")
+_NAME = regex(r"(\S+) \(([\w.<>]+)\)")
 # unittest reports a module that it could not load as a test of one of these classes.
 _LOAD_FAILURE_CLASSES = (
     "loader._FailedTest",
@@ -53,7 +53,7 @@ _LOAD_FAILURE_CLASSES = (
     "loader.LoadTestsFailure",
 )
 # A traceback line: File ".../unittest/loader.py", line 154, in loadTestsFromName
-_LOADER_FRAME = re.compile(r'  File ".*unittest[/\\]loader\.py", line \d+, in loadTestsFrom')
+_LOADER_FRAME = regex(r'  File ".*unittest[/\\]loader\.py", line \d+, in loadTestsFrom')
 _DJANGO = "Testing against Django installed in "
 
 

@@ -1,29 +1,29 @@
 """Finds unittest's top-level runs in a stream: their started tests, failure blocks and totals."""
 
-import re
 from dataclasses import dataclass, field
 
+from auditor.evidence.patterns import regex
 from auditor.evidence.text import Stream
 
 # What follows the method in "test_adds (shop.CartTest) ... ". The dots are on the next line if the
 # test has a docstring.
 # Installers write `shop (pyproject.toml) ...` and `shop (1.2) ...`, which are not tests.
-_TEST_LOCATION = re.compile(
+_TEST_LOCATION = regex(
     r" \((?!(?:pyproject\.toml|setup\.py|setup\.cfg)\)|v?\d[\d.]*\w?\)|\d+\.\d)"
     r"([\w.<>]++)\)(?: \.\.\.(?: |$)|$)"
 )
 # "test_adds (shop.CartTest) ... ok", the most common line.
-_SIMPLE_PASS = re.compile(r"(\w++ \(\w++\.[\w.]++\)) \.\.\. ok")
+_SIMPLE_PASS = regex(r"(\w++ \(\w++\.[\w.]++\)) \.\.\. ok")
 # The start of "test_adds (shop.CartTest) ...", which cannot be a docstring.
-_TEST_START = re.compile(r"\S++ \(\w++\.[\w.<>]++\)(?: \.\.\.|$)")
+_TEST_START = regex(r"\S++ \(\w++\.[\w.<>]++\)(?: \.\.\.|$)")
 # "FAIL: test_rounds (shop.CartTest)"
-_BLOCK = re.compile(r"(FAIL|ERROR|UNEXPECTED SUCCESS): (\S.{0,300}? \([^\s()]+\))(?: |$)")
+_BLOCK = regex(r"(FAIL|ERROR|UNEXPECTED SUCCESS): (\S.{0,300}? \([^\s()]+\))(?: |$)")
 # The progress line without `-v`: "..F.s".
-_DOTS = re.compile(r"[.sxuFE]+")
+_DOTS = regex(r"[.sxuFE]+")
 # "Ran 2 tests in 0.001s"
-_RAN = re.compile(r"Ran (\d{1,9}) tests? in [\d.]+s")
+_RAN = regex(r"Ran (\d{1,9}) tests? in [\d.]+s")
 # "OK", "OK (skipped=1)" or "FAILED (failures=1, errors=2)"
-_RESULT = re.compile(r"(?:OK|FAILED(?= )|NO TESTS RAN)(?: \(([a-z =,\d]{1,200})\))?")
+_RESULT = regex(r"(?:OK|FAILED(?= )|NO TESTS RAN)(?: \(([a-z =,\d]{1,200})\))?")
 _WORDS = ("ok", "FAIL", "ERROR", "expected failure", "unexpected success")
 _FIXTURE_FRAMES = tuple(
     f", in {name}"
