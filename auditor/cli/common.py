@@ -129,7 +129,7 @@ def main(ctx: click.Context, ledger: str | None, config: str | None, verbose: bo
 
     Exit status: 0 done or accepted, 1 refused, 2 bad usage or input, 3 could not run.
     """
-    gc.set_threshold(50_000)  # Collect less often: a table is many small tuples with no cycles.
+    gc.set_threshold(300_000)  # Imports and tables make many small objects, and next to no cycles.
     atexit.register(gc.freeze)  # The last collection would search every library, for nothing.
     ctx.obj = Where(ledger=ledger, config=config)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -32,10 +32,12 @@ def load_runs_and_tasks(
 
     @cache
     def start_search() -> Callable[[], list[StoredRun]]:
-        import_module("auditor.pipeline.intake.recording")
+        import_module("auditor.harnesses.judging")  # The search needs it, and so does this process.
         from auditor.harnesses.discovery import find_runs
 
-        return pool.run_in_background(find_runs, root, str(path)) if logs is None else list
+        found = pool.run_in_background(find_runs, root, str(path)) if logs is None else list
+        import_module("auditor.pipeline.intake.recording")
+        return found
 
     def spread(work: Callable[[In], Out], inputs: Iterable[In]) -> Iterable[Out]:
         results = pool.map(work, inputs)
