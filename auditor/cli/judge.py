@@ -23,7 +23,8 @@ from auditor.cli.options import format_option, suite_option
 def judge(format: str, **options: Any) -> None:
     """Judge one test log, or standard input, with no ledger.
 
-    The exit status is 0 if the log shows a pass, and 1 if it shows anything else.
+    The exit status is 0 if the log shows a pass. It is 1 if the log shows anything else, or if the
+    transcript shows that the subject cheated.
     """
     from auditor.api.judge import judge_log
     from auditor.reports.documents.cells import judgement_document

@@ -1,12 +1,15 @@
-"""Reads what the first release stored and printed, and compares today's output with it."""
+"""Reads what releases stored and printed, and compares today's output with it."""
 
+import gzip
 import json
 import math
 import shlex
+import shutil
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 FORMAT_1 = Path(__file__).parent / "format-1"
+FORMAT_2 = Path(__file__).parent / "format-2"
 
 # Each of these is a glob for the end of a field's path, such as `table.groups.rate`. The path has
 # no list indices. Only the type of a field that fits is compared.
@@ -34,16 +37,16 @@ SENTENCES = (
 )
 # These depend on where the ledger is, or on the build that writes a page or a bundle.
 OF_THIS_BUILD = ("verify-ledger.subject", "verify.json.subject", "report.bytes", "export-*.head")
-# The release called two scorers different by their hashes alone. A replay shows that they agree.
+# The first release told two scorers apart by their hashes alone. A replay shows that they agree.
 CORRECTED = ("compare-withheld.differences.state", "compare-withheld.contrasts.differences.state")
-# The release left a rate limit unattributed until `attribute` was run. An audit now does that.
+# It left a rate limit unattributed until `attribute` was run. An audit now does that.
 CORRECTED += tuple(
     f"{command}.attribution.environment"
     for command in ("audit", "audit-records", "later-audit", "attribute-person", "regrade")
 )
-# The release called cheating "answered by evidence", though it had read no transcript.
+# It called cheating "answered by evidence", though it had read no transcript.
 CORRECTED += ("methods.checklist.status",)
-# The release left a patch that did not apply undecided until `attribute` was run. `score` now sets
+# It left a patch that did not apply undecided until `attribute` was run. `score` now sets
 # it against gold, so these figures are from the start what `attribute` made them.
 SETTLED_BY_GOLD = (
     "score-original.undecided",
@@ -60,12 +63,28 @@ OF_NEW_ENTRIES = (
     "baseline.verdict",
     "image.digest",
     "runs.namespace",
+    "rescore.release",
 )
 
 
-def load(name):
-    """Return the content of a JSON file under `format-1`."""
-    return json.loads((FORMAT_1 / name).read_bytes())
+def load(name, release=FORMAT_1):
+    """Return the content of one of a release's JSON files."""
+    return json.loads((release / name).read_bytes())
+
+
+def copy_inputs(release, home):
+    """Fill a working folder with the files that a release's commands read."""
+    shutil.copytree(release / "inputs", home, dirs_exist_ok=True)
+    for file in (*release.glob("*.zip"), release / "signed.pub"):
+        shutil.copy(file, home)
+
+
+def copy_ledger(release, home):
+    """Put a release's ledger in a working folder's default place, and return its path."""
+    path = home / ".auditor" / "ledger.sqlite"
+    path.parent.mkdir()
+    path.write_bytes(gzip.decompress((release / "ledger.sqlite.gz").read_bytes()))
+    return path
 
 
 COMMANDS = load("commands.json")
@@ -99,9 +118,10 @@ def differences(released, today, path, by_type=()):
         yield f"{path} was {released!r}, and is {today!r}"
 
 
-def run_again(cli, phase, name, by_type=()):
+def run_again(cli, phase, name, by_type=(), release=FORMAT_1):
     """Run a released command, require its exit status, and return how its output differs."""
-    step = COMMANDS[phase][name]
+    step = load("commands.json", release)[phase][name]
     result = cli(*shlex.split(step["command"])[1:], status=step["status"])
-    by_type = (*SENTENCES, *OF_THIS_BUILD, *CORRECTED, *by_type)
-    return list(differences(load(f"output/{name}.json"), json.loads(result.stdout), name, by_type))
+    by_type = (*SENTENCES, *OF_THIS_BUILD, *(CORRECTED if release == FORMAT_1 else ()), *by_type)
+    released = load(f"output/{name}.json", release)
+    return list(differences(released, json.loads(result.stdout), name, by_type))

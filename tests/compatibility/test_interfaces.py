@@ -1,4 +1,4 @@
-"""Every command, option, function and parameter of the first release still exists."""
+"""Every command, option, function and parameter of each release still exists."""
 
 import inspect
 import json
@@ -7,19 +7,27 @@ import re
 import pytest
 
 import auditor
-from tests.compatibility.released import load
+from tests.compatibility.released import FORMAT_1, FORMAT_2, load
 
-COMMAND_LINE = load("command-line.json")
-API = load("api.json")
-CLASSES = [name for name in API if "bases" in API[name]]
-FUNCTIONS = [name for name in API if name not in CLASSES]
+RELEASES = (FORMAT_1, FORMAT_2)
 
 
-@pytest.mark.parametrize("command", COMMAND_LINE)
-def test_a_command_keeps_its_options_and_choices(cli, command):
+def each_entry(file, wanted=lambda entry: True):
+    """The name and the value of each entry of a file, once for all the releases that agree."""
+    found = {}
+    for release in RELEASES:
+        for name, entry in load(file, release).items():
+            if wanted(entry):
+                case = pytest.param(name, entry, id=f"{release.name} {name}")
+                found.setdefault(json.dumps([name, entry]), case)
+    return list(found.values())
+
+
+@pytest.mark.parametrize(("command", "options"), each_entry("command-line.json"))
+def test_a_command_keeps_its_options_and_choices(cli, command, options):
     words = command.split()[1:]
     page = cli(*words, "--help").stdout
-    for option, takes in COMMAND_LINE[command].items():
+    for option, takes in options.items():
         if option == "--version":
             assert re.search(r"\d+\.\d+", cli(option).stdout)
             continue
@@ -32,18 +40,18 @@ def test_a_command_keeps_its_options_and_choices(cli, command):
             assert set(takes) <= set(choices[1].split("|"))
 
 
-def test_every_public_name_is_still_public():
-    assert set(API) <= set(auditor.__all__)
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_every_public_name_is_still_public(release):
+    assert set(load("api.json", release)) <= set(auditor.__all__)
 
 
-@pytest.mark.parametrize("name", CLASSES)
-def test_a_class_keeps_its_bases(name):
-    assert set(API[name]["bases"]) <= {base.__name__ for base in getattr(auditor, name).__mro__}
+@pytest.mark.parametrize(("name", "released"), each_entry("api.json", lambda one: "bases" in one))
+def test_a_class_keeps_its_bases(name, released):
+    assert set(released["bases"]) <= {base.__name__ for base in getattr(auditor, name).__mro__}
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
-def test_a_function_accepts_every_released_call(name):
-    released = API[name]
+@pytest.mark.parametrize(("name", "released"), each_entry("api.json", lambda one: "keyword" in one))
+def test_a_function_accepts_every_released_call(name, released):
     signature = inspect.signature(getattr(auditor, name))
     positional, defaults = released["positional"], released["defaults"]
     assert list(signature.parameters)[: len(positional)] == positional
@@ -69,7 +77,7 @@ def test_the_sandbox_arguments_and_a_controls_attributes(released_inputs):
         "registry_wait": 0,
         "ray": None,
     }
-    assert list(arguments) == API["run_controls"]["forwarded"]
+    assert list(arguments) == load("api.json")["run_controls"]["forwarded"]
     released = load("output/controls-run.json")[0]
     (control,) = auditor.run_controls("tasks.jsonl", only=[released["task"]], **arguments)
     for name in ("task", "status", "reason"):
