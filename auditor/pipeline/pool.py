@@ -9,7 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, islice, repeat
@@ -29,6 +29,7 @@ _CHUNK_SIZE = 32
 _HALF_CHUNKS = 24
 """The first chunks are half as large, so that the workers end a small job together."""
 _FEWEST_WORTH_SENDING = 64
+_SECONDS_TO_EXIT = 1.0
 
 
 def cores() -> int:
@@ -79,11 +80,17 @@ class Pool:
         context = multiprocessing.get_context("fork" if _FORKS else "spawn")
         executor = ProcessPoolExecutor(size, context, _initialize_worker)
         self._stack.callback(executor.shutdown, cancel_futures=True)
-        executor.submit(int)  # The first task starts the workers.
+        with _ctrl_c_delayed():
+            executor.submit(int)  # The first task starts the workers.
+            if _FORKS:
+                _guard_against_kills(executor)
         return executor
 
     def share_imports(self) -> None:
-        """Replace the workers with new ones, which need not import what the caller has by now."""
+        """Replace the workers with new ones, which inherit the modules imported since.
+
+        This waits for any work that the old ones still have.
+        """
         if self._workers > 1 and _FORKS:
             self._executor.shutdown()
             self._executor = self._start_executor(self._workers)
@@ -145,6 +152,40 @@ class Pool:
         return Shared(value, str(path))
 
 
+@contextmanager
+def _ctrl_c_delayed() -> Iterator[None]:
+    """Hold Ctrl-C back until the end. Python drops one that arrives while it forks."""
+    if not _FORKS:
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _guard_against_kills(executor: Any) -> None:
+    """Keep a `ProcessPoolExecutor` from waiting for ever after one of its workers is killed.
+
+    The worker may have sent half of a result, or held a lock that the others need. The executor
+    sees the end of its pipe only when no process can write to it. It has no public way to do this.
+    """
+    from multiprocessing.connection import wait
+
+    executor._result_queue._writer.close()
+    workers = list(executor._processes.values())
+
+    def end_together() -> None:
+        # No worker exits by itself until all of the work is done.
+        wait([worker.sentinel for worker in workers])
+        for worker in workers:
+            if not wait([worker.sentinel], _SECONDS_TO_EXIT):
+                worker.kill()
+
+    threading.Thread(target=end_together, daemon=True).start()
+
+
 def _initialize_worker() -> None:
     """Set up a new worker. Ctrl-C is left to the parent, which then stops the workers."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -178,5 +219,8 @@ def _run_chunk(work: _ChunkWork[In, Out], chunk: list[In]) -> list[Out]:
 
 
 def _pickled_result(work: Callable[..., object], *arguments: Any) -> bytes:
-    """The caller unpickles this itself, since that imports modules, and two threads must not."""
+    """Pickle the result, so that the caller unpickles it and the executor's thread does not.
+
+    Unpickling imports modules, and two threads that import at the same time can break each other.
+    """
     return pickle.dumps(work(*arguments))
