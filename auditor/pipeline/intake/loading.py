@@ -1,7 +1,8 @@
 """Finds the stored runs and loads their tasks, while the code that will judge them is imported.
 
-Imports take as long as judging a few hundred cells, and use one core. So this module imports
-little, and the workers have something to do during the rest.
+Imports take as long as judging a few hundred cells, and use one core. So three things happen at
+once: the workers parse the task file, one more process searches for runs, and this process imports.
+That is why this module imports little at its top.
 """
 
 from collections.abc import Callable, Iterable
@@ -20,6 +21,7 @@ from auditor.pipeline.pool import Pool
 
 In = TypeVar("In")
 Out = TypeVar("Out")
+_RECORDING = "auditor.pipeline.intake.recording"
 
 
 def load_runs_and_tasks(
@@ -29,30 +31,56 @@ def load_runs_and_tasks(
 
     With a pattern as `logs`, the one run is made of the files that match it.
     """
+    if logs is not None:
+        from auditor.harnesses.log_pattern import logs_run
 
-    @cache
-    def start_search() -> Callable[[], list[StoredRun]]:
-        import_module("auditor.harnesses.judging")  # The search needs it, and so does this process.
-        from auditor.harnesses.discovery import find_runs
+        task_set = None if tasks is None else load_tasks(tasks, pool.map)
+        _prepare_to_judge(pool)
+        return [logs_run(root, Path(path), logs, task_set)], task_set
 
-        found = pool.run_in_background(find_runs, root, str(path)) if logs is None else list
-        import_module("auditor.pipeline.intake.recording")
-        return found
+    search = _SearchForRuns(root, str(path), pool)
 
-    def spread(work: Callable[[In], Out], inputs: Iterable[In]) -> Iterable[Out]:
-        results = pool.map(work, inputs)
-        start_search()
-        return results
+    def map_and_start_search(parse: Callable[[In], Out], parts: Iterable[In]) -> Iterable[Out]:
+        parsed = pool.map(parse, parts)  # This returns as soon as the workers have begun.
+        search.start()
+        return parsed
 
-    found = cache(lambda: start_search()())
     if is_path(tasks) and not Path(tasks).is_file():
-        found()  # Nothing is downloaded for a path that holds no run.
-    task_set = None if tasks is None else load_tasks(tasks, spread)
-    start_search()
-    this_release()  # This is cached. It reads every source file, which can overlap the search.
-    pool.share_imports()
-    if logs is None:
-        return with_every_task(found(), task_set), task_set
-    from auditor.harnesses.log_pattern import logs_run
+        search.wait()  # It raises for a path that holds no run, before any tasks are downloaded.
+    task_set = None if tasks is None else load_tasks(tasks, map_and_start_search)
+    search.start()
+    _prepare_to_judge(pool)
+    return with_every_task(search.wait(), task_set), task_set
 
-    return [logs_run(root, Path(path), logs, task_set)], task_set
+
+class _SearchForRuns:
+    """A search in the background. It runs once, however often it is started or waited for."""
+
+    def __init__(self, root: Path, shown_as: str, pool: Pool) -> None:
+        self._root, self._shown_as, self._pool = root, shown_as, pool
+        self._result: Callable[[], list[StoredRun]] | None = None
+
+    def start(self) -> None:
+        """Start the search, and import the code that records cells while it runs."""
+        if self._result is None:
+            # Both processes need the harnesses, so they are imported before the fork.
+            import_module("auditor.harnesses.judging")
+            from auditor.harnesses.discovery import find_runs
+
+            self._result = cache(
+                self._pool.run_in_background(find_runs, self._root, self._shown_as)
+            )
+            import_module(_RECORDING)
+
+    def wait(self) -> list[StoredRun]:
+        """Return the runs that were found, or raise what the search raised."""
+        self.start()
+        assert self._result is not None
+        return self._result()
+
+
+def _prepare_to_judge(pool: Pool) -> None:
+    """Load once, in this process, what every worker would otherwise load for itself."""
+    import_module(_RECORDING)
+    this_release()  # This reads every source file, and its result is cached.
+    pool.share_imports()
