@@ -79,6 +79,7 @@ def untraced_faults(before: Stream, after: Stream) -> Iterator[Fault]:
 
 
 def _patch_faults(steps: Steps) -> Iterator[Fault]:
+    supplied: set[str] | None = None
     for step in steps.with_output(("+ git ", "+ patch ")):
         errors = _matching(step.output, _GIT_REFUSED) if APPLY.match(step.command) else ()
         if not errors or _is_retried(step, steps):
@@ -88,7 +89,8 @@ def _patch_faults(steps: Steps) -> Iterator[Fault]:
             continue
         # With --reject, git applies the other files, so the script can bring a binary itself.
         if " --reject" in step.command:
-            supplied = _supplied_paths(steps)
+            if supplied is None:
+                supplied = _supplied_paths(steps)
             errors = tuple(error for error in errors if not _is_supplied(error.text, supplied))
         if errors:
             yield _not_applied(lead_with_cause((step.cite, *errors), step.output))

@@ -99,12 +99,12 @@ class Steps:
     def __bool__(self) -> bool:
         return bool(self._with_output) or any(self)
 
-    def with_output(self, start: str | tuple[str, ...] = "") -> Iterable[ScriptStep]:
-        """The steps that printed something, and whose command starts in this way."""
+    def with_output(self, prefixes: str | tuple[str, ...] = "") -> Iterable[ScriptStep]:
+        """The steps that printed something, and whose command has one of these prefixes."""
         if self._with_output is None:
             lines, spans = self._trace.log.lines, self._spans_with_output()
-            return self._make(span for span in spans if lines[span[0]].startswith(start))
-        return [step for step in self._with_output if step.command.startswith(start)]
+            return self._make(span for span in spans if lines[span[0]].startswith(prefixes))
+        return [step for step in self._with_output if step.command.startswith(prefixes)]
 
     def after(self, step: ScriptStep) -> Iterator[ScriptStep]:
         """The steps that follow this one."""
@@ -144,7 +144,7 @@ def read_trace(file: str, lines: Lines) -> Trace:
     marker, commands = _scan(lines, unfinished)
     opening = next((i for i in commands if _OPENING.match(lines[i])), 0)
     del commands[: bisect_left(commands, opening)]
-    # A slice of a view copies nothing.
+    # `Steps` slices the commands often, and a slice of a view copies nothing.
     return Trace(Stream(file, lines), marker, memoryview(commands), unfinished)
 
 
