@@ -53,7 +53,7 @@ class _Main(click.Group):
         if any(cmd_name in modules for modules in _BY_QUESTION.values()):
             self._add(cmd_name)
         if cmd_name not in self.commands:
-            self.list_commands(ctx)
+            self.list_commands(ctx)  # Load them all, to find `import` or to suggest a near name.
         return super().get_command(ctx, cmd_name)
 
     def list_commands(self, ctx: click.Context) -> list[str]:

@@ -17,7 +17,7 @@ _LONG_LINE_BYTES = 1 << 20
 _REPLACEMENT = "\N{REPLACEMENT CHARACTER}".encode()
 
 
-def packed(text: str) -> bytes:
+def page_bytes(text: str) -> bytes:
     """Encode text for a page."""
     # 0xFF decodes to the replacement character again, so binary output does not triple in size.
     return text.encode().replace(_REPLACEMENT, b"\xff")
@@ -33,7 +33,7 @@ class LinePage(NamedTuple):
     @classmethod
     def of(cls, lines: Sequence[str]) -> LinePage:
         """Encode at least one line."""
-        return cls(packed("\n".join(lines)), len(lines))
+        return cls(page_bytes("\n".join(lines)), len(lines))
 
     @property
     def text(self) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import compress, count, islice
 from typing import NamedTuple, Self
 
-from auditor.evidence.paged_lines import PAGE_SIZE, LinePage, Lines, PagedLines, packed
+from auditor.evidence.paged_lines import PAGE_SIZE, LinePage, Lines, PagedLines, page_bytes
 from auditor.evidence.patterns import regex
 
 # Terminal escapes: colours and cursor moves, window titles and links, and character set changes.
@@ -49,7 +49,7 @@ def _recoded(data: memoryview, encoding: str) -> bytearray:
     recoded = bytearray()
     pieces = (bytes(data[at : at + PAGE_SIZE]) for at in range(0, len(data), PAGE_SIZE))
     for text in codecs.iterdecode(pieces, encoding, "replace"):
-        recoded += packed(text)
+        recoded += page_bytes(text)
     return recoded
 
 
@@ -81,7 +81,7 @@ def _split(text: str) -> list[str]:
 
 def _cleaned_line(line: memoryview) -> bytearray:
     """Clean one line as `_split` does, without holding it as a string. A progress bar is long."""
-    # Recoded, the stray bytes on the two sides of an escape cannot join into one character.
+    # Invalid bytes are replaced first, so that those around an escape cannot join into a character.
     whole, cleaned, start = memoryview(_recoded(line, "utf-8")), bytearray(), 0
     for escape in _ESCAPES_IN_BYTES.finditer(whole):
         cleaned += whole[start : escape.start()]

@@ -17,6 +17,7 @@ from auditor.harnesses.registry import formats, harness_for
 _NEVER_SEARCHED = frozenset({".git", ".venv", "__MACOSX", "__pycache__", "node_modules"})
 # Summaries lie beside the logs of many harnesses, so they are runs only where there is no other.
 _SUMMARY = "summary"
+_parent_path = lru_cache(maxsize=1)(Path)
 
 
 def find_runs(path: Path, shown_as: str) -> list[StoredRun]:
@@ -141,9 +142,6 @@ def _path(text: str) -> Path:
     """Build a path. Parsing one is slow, and thousands of cells have the same parent."""
     parent, name = os.path.split(text)
     return _parent_path(parent) / name
-
-
-_parent_path = lru_cache(maxsize=1)(Path)
 
 
 def _drop_copies(claimed: dict[str, list[str]], originals: dict[str, str]) -> list[str]:

@@ -1,5 +1,8 @@
 """What someone who does not know the commands is told."""
 
+import subprocess
+import sys
+
 import pytest
 
 from auditor.cli import main
@@ -26,3 +29,13 @@ def test_each_command_stands_under_the_question_that_it_answers(cli):
     assert all(question.endswith("?") for question in listed)
     assert listed["Was the pass earned?"] == ["examine"]
     assert sorted(name for names in listed.values() for name in names) == sorted(main.commands)
+
+
+def test_a_command_is_imported_only_when_it_is_named():
+    code = (
+        "import sys; from auditor.cli import main\n"
+        "print(main.get_command(None, 'table').name, 'auditor.cli.score' in sys.modules)\n"
+        "print(main.get_command(None, 'import').name, main.get_command(None, 'import_bundle'))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert printed.split() == ["table", "False", "import", "None"]

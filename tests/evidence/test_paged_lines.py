@@ -32,7 +32,9 @@ def logs(tmp_path_factory):
     return {one["task"]: one["stdout"] for one in records if "targets" not in one}
 
 
-def test_pages_read_as_a_list_does(monkeypatch):
+@pytest.mark.parametrize("long_line_bytes", [4, 1000])
+def test_pages_read_as_a_list_does(monkeypatch, long_line_bytes):
+    monkeypatch.setattr(paged_lines, "_LONG_LINE_BYTES", long_line_bytes)
     chance = random.Random(1)
     files = [b"".join(chance.choices(PIECES, k=chance.randint(1, 60))) for _ in range(200)]
     files += [
@@ -58,6 +60,24 @@ def test_pages_read_as_a_list_does(monkeypatch):
         assert edited == lines
         assert editable(edited) == lines
         assert [part.lines[index] for index in range(len(lines))] == wanted.lines
+
+
+def test_a_long_line_is_cleaned_as_a_short_one_is(monkeypatch):
+    data = b"a\n\x1b[32m 50%\r\xe2\x1b[0m\x82\xac done\r\x1b[K\r\nb"
+    expected = ["a", " 50%\r\ufffd\ufffd\ufffd done", "b"]
+    assert Stream.of("log", data).lines == expected
+    page_everything(monkeypatch, 8)
+    assert list(Stream.of("log", data).lines) == expected
+
+
+def test_copies_share_a_long_line_until_one_edits_it(monkeypatch):
+    page_everything(monkeypatch, 8)
+    monkeypatch.setattr(paged_lines, "_LONG_LINE_BYTES", 8)
+    lines = PagedLines.of(["a", "x" * 20, "b"])
+    copy = editable(lines)
+    assert copy[1] is lines[1]
+    copy[1] = "y" * 20
+    assert (list(copy), list(lines)) == (["a", "y" * 20, "b"], ["a", "x" * 20, "b"])
 
 
 def test_every_runner_gives_the_same_verdict_from_pages(logs, monkeypatch):

@@ -24,7 +24,7 @@ _LONGEST_PREFIX = 300
 _LONGEST_MESSAGE = 100_000
 _LINES_CITED = 9
 _PIECE_SIZE = 2048
-_WIDEST_CHARACTER = 4
+_MOST_BYTES_IN_A_CHARACTER = 4
 
 
 class LoggedMessages:
@@ -42,11 +42,11 @@ class LoggedMessages:
 
     def text_from(self, start: int, most: int, stop: int | None = None) -> str:
         """Decode up to `most` characters from `start`."""
-        return self._decode(self._view[start:stop][: most * _WIDEST_CHARACTER])[:most]
+        return self._decode(self._view[start:stop][: most * _MOST_BYTES_IN_A_CHARACTER])[:most]
 
     def text_before(self, stop: int, most: int) -> str:
         """Decode up to `most` characters that end at `stop`."""
-        start = max(stop - (most + 1) * _WIDEST_CHARACTER, 0)
+        start = max(stop - (most + 1) * _MOST_BYTES_IN_A_CHARACTER, 0)
         return self._decode(self._view[start:stop])[-most:]
 
     def find(self, phrase: bytes, start: int = 0, stop: int | None = None) -> int:
@@ -68,14 +68,15 @@ class LoggedMessages:
 
     def _last_after(self, phrase: bytes, after: int) -> int:
         data, at = self._data, len(self._data)
-        refused = None  # A repeated traceback quotes the phrase after the same words each time.
+        # A repeated traceback quotes the phrase after the same words, which need only one check.
+        not_a_logger = None
         while (at := data.rfind(phrase, after, at)) >= 0:
-            if refused and data.endswith(refused, 0, at):
+            if not_a_logger and data.endswith(not_a_logger, 0, at):
                 continue
             if self._follows_logger(at):
                 break
             newline = data.rfind(b"\n", max(at - _LONGEST_PREFIX, 0), at)
-            refused = data[newline:at] if newline >= 0 else None
+            not_a_logger = data[newline:at] if newline >= 0 else None
         return at
 
     def _follows_logger(self, at: int) -> bool:
