@@ -1,7 +1,6 @@
 """Digests: SHA-256 of raw bytes for files, and of RFC 8785 JSON for structures."""
 
 import hashlib
-import json
 from typing import Any
 
 import jcs
@@ -9,7 +8,6 @@ import jcs
 from auditor.evidence.patterns import regex
 
 DIGEST = regex(r"sha256:[0-9a-f]{64}")
-_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def digest_bytes(data: bytes) -> str:
@@ -23,19 +21,11 @@ def canonical(value: Any) -> bytes:
     Strings must have no lone surrogates: see `text.wellformed`. The standard reads every number as
     a double, so whoever takes in an integer must refuse one from 2**53 up.
     """
-    # Each cell has such a row. `jcs` is slow to start, and each call leaves reference cycles.
-    if isinstance(value, list | tuple) and all(map(_is_alike_in_any_json, value)):
-        return _COMPACT.encode(value).encode()
     try:
         encoded: bytes = jcs.canonicalize(value)
     except OverflowError as error:
         raise ValueError(str(error)) from error
     return encoded
-
-
-def _is_alike_in_any_json(value: object) -> bool:
-    """Whether the `json` module writes this value exactly as RFC 8785 does."""
-    return value is None or type(value) is str or (type(value) is int and abs(value) < 2**53)
 
 
 def digest_json(value: Any) -> str:

@@ -1,4 +1,3 @@
-import gc
 import math
 
 import pytest
@@ -41,15 +40,3 @@ def test_keys_numbers_and_escapes_follow_the_standard(value, encoded):
 def test_what_json_cannot_hold_is_a_value_error(value):
     with pytest.raises(ValueError, match=r"Invalid JSON number|too large|surrogates"):
         canonical([value])
-
-
-def test_a_row_of_a_roster_leaves_nothing_for_the_garbage_collector():
-    row = ('caf\xe9 \x7f\x1f"\\\u2028\N{ROCKET}', "", 2**53 - 1, None)
-    gc.collect(0)
-    gc.disable()
-    try:
-        encoded = [canonical(row) for _ in range(100)]
-        assert gc.collect(0) < 100
-    finally:
-        gc.enable()
-    assert encoded[0] == rfc8785.dumps(row)
