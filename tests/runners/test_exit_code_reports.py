@@ -74,3 +74,15 @@ def test_an_exit_is_cited_in_the_prediction_if_no_patch_was_kept():
     assert doubt.reason == "script_may_have_stopped"
     assert "cart.py" in doubt.detail
     assert doubt.cites == (Cite(PREDICTION, 6, "+exit()"),)
+
+
+def test_an_import_error_long_before_the_end_did_not_stop_the_script():
+    assert report(1, output="ImportError: caught\n" + "working\n" * 40) == report(1)
+
+
+def test_an_entry_point_that_the_patch_removes_excuses_no_exit():
+    before, after = "def add():\n  def main():\n", "def add():\n    exit()\n"
+    patch = diff_of({"cart.py": before}, {"cart.py": after}).encode()
+    assert [doubt.reason for doubt in report(0, patch=patch).contradictions] == [
+        "script_may_have_stopped"
+    ]

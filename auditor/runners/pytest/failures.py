@@ -120,7 +120,8 @@ def _may_have_failed_subtests(
     # pytest 9 fails any other test that has a failed subtest.
     methods = {name for name in names if name.partition("[")[0].count("::") > 1}
     progress = map(stream.lines.__getitem__, session.progress)
-    plain_run = sum(session.counts.get(kind, 0) for kind in ("passed", "failed")) == sum(
+    counted = sum(session.counts.get(kind, 0) for kind in ("passed", "failed", "subtests failed"))
+    plain_run = counted == sum(
         letters.count(".") + letters.count("F") for letters in map(progress_letters, progress)
     )
     return set() if plain_run else methods
