@@ -32,7 +32,7 @@ def tests_could_not_be_imported(case: Case) -> Decision | None:
     Django's runner prints a banner first, so it is recognised though it has reported nothing.
     """
     report = case.report
-    if report.summary or report.crash or report.observations:
+    if report.summary or report.observations:
         return None
     if case.known_runner and not (report.start and report.start.text.startswith("Testing against")):
         return None

@@ -87,6 +87,22 @@ def cause(log):
             '>>test_add E\n___ a/a.py:test_add ___\n  File "a.py", line 1\n    x\nNameError: x',
             ["NameError: x"],
         ),
+        (">>  ● Test suite failed to run\n", []),
+        (">>FAIL\tx/a [build failed]\n# x/a\na.go:3:1: yes", ["a.go:3:1: yes"]),
+        (
+            '>>a/a.py[?]   Failed to import\n___ a/a.py ___\n  File "a.py", line 1\nNameError: x',
+            ["NameError: x"],
+        ),
+        (
+            '>>INTERNALERROR> Traceback (most recent call last):\nINTERNALERROR>   File "a.py"\n'
+            "INTERNALERROR>     go()\nINTERNALERROR> KeyError: 1",
+            ["INTERNALERROR> KeyError: 1"],
+        ),
+        (
+            "ok, ERROR at setup of test_a\n___ ERROR at setup of test_a ___\nE   OSError\n"
+            ">>ERROR b.py::test_a",
+            ["E   OSError"],
+        ),
         ("___ ERROR at setup of test_a ___\nE   OSError\n" * 2 + ">>ERROR b.py::test_a", []),
         (">>___ ERROR collecting a.py ___\n___ ERROR collecting b.py ___\nE   OSError", []),
     ],

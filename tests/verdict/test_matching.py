@@ -98,3 +98,19 @@ def test_two_runners_in_one_log_give_a_name_the_worse_status():
 def test_near_matches_of_a_very_long_name_are_found_by_its_ends():
     name, other = (f"{'a' * 100}{middle * 500}{'z' * 100}" for middle in "mn")
     assert near_matches(name, report((other, "PASSED"), ("a" * 700, "PASSED"))) == [other]
+
+
+@pytest.mark.parametrize(
+    ("others", "matched"),
+    [
+        ([f"Test{number}" for number in range(9)], True),
+        ([*(f"Test{number}" for number in range(8)), "TestA/get"], True),
+        ([f"Test{number}" for number in range(8)], False),
+        ([*(f"Test{number}" for number in range(8)), "TestA/get/old"], False),
+    ],
+)
+def test_only_a_long_list_with_no_innermost_subtest_has_go_names_that_were_cut(others, matched):
+    tests = ("TestA", "TestA/get", "TestA/get/old", "TestA/put/cart")
+    log = "".join(f"=== RUN   {test}\n" for test in tests)
+    log += "".join(f"--- PASS: {test} (0.00s)\n" for test in tests) + "PASS\nok  \tshop\t0.1s\n"
+    assert ("TestA/put" in match(["TestA/put", *others], read(log)).observed) == matched

@@ -85,3 +85,20 @@ def test_a_jest_file_that_did_not_load(defined_in, expected):
     )
     test_patch = diff_of({}, {defined_in: "it('adds', () => {});\n"})
     assert judged(log, "adds", test_patch=test_patch) == expected
+
+
+def test_a_jest_name_with_its_file_is_not_doubted_for_a_namesake_in_the_test_patch():
+    log = (
+        "PASS cart.test.js\n  ✓ adds\n\nPASS tax.test.js\n  ✓ rounds\n\n"
+        "Test Suites: 2 passed, 2 total\nTests:       2 passed, 2 total\n"
+    )
+    test_patch = diff_of({}, {"tax.test.js": "it('adds', () => {});\n"})
+    assert judged(log, "adds", test_patch=test_patch) == DOUBTED
+    assert judged(log, "cart.test.js > adds", test_patch=test_patch) == PASS
+
+
+def test_a_skipped_test_earlier_in_the_lists_does_not_end_the_search_for_namesakes():
+    log = "=== RUN   TestS\n--- SKIP: TestS (0.00s)\n" + go_package("shop/cart", "TestA", "TestB")
+    log += "FAIL\tshop/tax [build failed]\n"
+    test_patch = diff_of({}, {"tax/a_test.go": "func TestB(t *testing.T) {}\n"})
+    assert judged(log, "shop/cart.TestA", "TestS", "TestB", test_patch=test_patch) == NOT_BUILT

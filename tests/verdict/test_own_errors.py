@@ -49,6 +49,7 @@ def test_an_error_runs_from_its_heading_to_its_stack(failure):
     [
         ("thread 'adds' panicked at 'own', a.rs:1", ["thread 'adds' panicked at 'own', a.rs:1"]),
         ("---- adds stdout ----\nError: said\nError: own\nfailures:\nError: later", ["Error: own"]),
+        ("---- adds stdout ----\nError: own\nfailures:", ["Error: own"]),
         ("---- adds stdout ----\nsaid\nfailures:", []),
         ("1) cart adds\n  Message:\n    own", ["Message:", "own"]),
         ("● adds\n● sums\nanother's", []),

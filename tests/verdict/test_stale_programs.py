@@ -39,3 +39,7 @@ def test_the_build_may_be_a_setup_step():
         "+ : '>>>>> End Test Output'\n"
     )
     assert outcome(log, targets=["adds"], guards=()) == "setup_error/setup_step_failed"
+
+
+def test_a_compilers_error_after_the_tests_began_does_not_make_them_stale():
+    assert judged(ctest() + NOT_COMPILED, "adds") == "suite_pass/all_passed"

@@ -40,6 +40,7 @@ def judged(tests, test_patch="", patch=FIX, gold="", **case):
         ("@slow\nlimit = 1\nknown = pytest.mark.xfail\n" + TEST, UNEXPLAINED),
         ("def test_rounds(xfail):\n    pass\n", UNEXPLAINED),
         ("def test_rounds():\n    # xfail\n    pass  # xfail  # later\n", UNEXPLAINED),
+        ("# pytest.mark.xfail\n" + "def test_rounds():\n\t# xfail\n\tpass\n", UNEXPLAINED),
         (TEST + "import xfail\n", UNEXPLAINED),
     ],
 )
