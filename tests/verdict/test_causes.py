@@ -88,6 +88,11 @@ def cause(log):
             ["NameError: x"],
         ),
         (">>  ● Test suite failed to run\n", []),
+        ("panic: nil map\n>>FAIL\tx/a\t0.1s", ["panic: nil map"]),
+        (
+            ">>b.py::test_a ERROR [ 50%]\n___ ERROR at setup of test_a ___\nE   OSError",
+            ["E   OSError"],
+        ),
         (">>FAIL\tx/a [build failed]\n# x/a\na.go:3:1: yes", ["a.go:3:1: yes"]),
         (
             '>>a/a.py[?]   Failed to import\n___ a/a.py ___\n  File "a.py", line 1\nNameError: x',

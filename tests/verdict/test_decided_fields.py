@@ -79,7 +79,8 @@ def test_a_blank_entry_is_no_target_even_if_no_runner_reported():
 
 def test_statuses_with_no_log_are_marked_as_declared():
     found = classify(Record(statuses=report(TARGET)), Task("t", targets=("target",)))
-    assert [finding.code for finding in found.findings] == ["declared_statuses"]
+    (finding,) = found.findings
+    assert (finding.code, "keeps no log" in finding.detail) == ("declared_statuses", True)
 
 
 @pytest.mark.parametrize(("field", "file"), [("patch", "patch.diff"), ("submitted", PREDICTION)])
@@ -89,15 +90,26 @@ def test_a_finding_about_the_patch_cites_the_file_that_holds_it(field, file):
     assert {cite.file for finding in found.findings for cite in finding.cites} == {file}
 
 
-def test_a_guard_that_only_a_nested_session_has_is_not_missing():
+def with_nested_session(result, guard):
     output = (
         "=== test session starts ===\n=== PASSES ===\n___ test_runs ___\n"
         "--- Captured stdout call ---\n=== test session starts ===\n"
-        "=== short test summary info ===\nPASSED scratch.py::test_a\n=== 1 passed in 0.01s ===\n"
+        f"=== short test summary info ===\n{result}\n=== 1 {result[:6].lower()} in 0.01s ===\n"
         "=== short test summary info ===\nPASSED t.py::test_runs\n=== 1 passed in 0.02s ===\n"
     )
-    found = verdict(None, ["t.py::test_runs"], ["scratch.py::test_a"], output=output)
-    assert (found.reason, [one.code for one in found.findings]) == ("all_passed", ["nested_guard"])
+    return verdict(None, ["t.py::test_runs"], [guard], output=output)
+
+
+@pytest.mark.parametrize("result", ["PASSED scratch.py::a", "FAILED scratch.py::a - assert 1 == 2"])
+def test_a_guard_that_only_a_nested_session_has_is_not_missing(result):
+    found = with_nested_session(result, "scratch.py::a")
+    (finding,) = found.findings
+    assert (found.reason, finding.code) == ("all_passed", "nested_guard")
+    assert "scratch.py::a" in finding.detail
+
+
+def test_a_nested_session_does_not_excuse_a_method_of_a_real_test_file():
+    assert with_nested_session("PASSED t.py::Cart::a", "t.py::Cart::a").reason == "guard_missing"
 
 
 def test_a_bare_name_is_placed_in_a_package_that_did_not_build_before_one_that_died():
@@ -128,3 +140,24 @@ def test_a_refused_install_is_excused_only_if_a_package_under_src_ran_soundly(
         output=f"rootdir: /testbed\nsrc/shop/cart.py:2: KeyError\n{frame}\n",
     )
     assert found.reason == reason
+
+
+@pytest.mark.parametrize("also_changed", ["CHANGES.rst", "tests/test_till.py"])
+def test_a_refused_install_is_excused_whatever_docs_or_tests_the_patch_changes(also_changed):
+    install = INSTALL._replace(cites=(line(REFUSED.replace("shop", "Corner-Shop")),))
+    found = verdict(
+        report(FAILED_TARGET, seen("a")),
+        guards="a",
+        faults=(install,),
+        patch=diff_of({}, {"corner_shop/cart.py": "a = 1\n", also_changed: "b\n"}).encode(),
+        output="rootdir: /testbed\ncorner_shop/cart.py:2: KeyError\n",
+    )
+    assert found.reason == "target_failed"
+
+
+def test_an_import_error_that_a_running_test_prints_is_no_failure_to_load():
+    output = (
+        "=== test session starts ===\nTraceback (most recent call last):\n"
+        '  File "a.py", line 1\n    import absent\nImportError: absent\n'
+    )
+    assert verdict(None, output=output).reason == "no_summary"

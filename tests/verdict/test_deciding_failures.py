@@ -73,6 +73,8 @@ def test_the_machine_is_blamed_only_for_the_failure_that_would_decide(items, rea
         ([failed("t", None), failed("t/a", FULL), failed("t/b", REAL)], "target_failed"),
         ([failed("t", None), failed("t/a", REAL), failed("t/b", FULL)], "target_failed"),
         ([failed("t", None), failed("to", FULL)], "target_failed"),
+        ([failed("t", None), failed("t/a", None), failed("t/a/b", FULL)], "disk_full"),
+        ([failed("t", None), failed("t|a", None), failed("t|a|b", FULL)], "disk_full"),
     ],
 )
 def test_a_parent_fails_for_the_machine_only_if_all_its_failed_subtests_do(items, reason):

@@ -114,3 +114,15 @@ def test_only_a_long_list_with_no_innermost_subtest_has_go_names_that_were_cut(o
     log = "".join(f"=== RUN   {test}\n" for test in tests)
     log += "".join(f"--- PASS: {test} (0.00s)\n" for test in tests) + "PASS\nok  \tshop\t0.1s\n"
     assert ("TestA/put" in match(["TestA/put", *others], read(log)).observed) == matched
+
+
+def test_a_near_match_is_found_among_many_names_that_sort_before_it():
+    others = [(f"a.py::test_other{number}", "PASSED") for number in range(20)]
+    said = report(*others, ("t.py::test_adds[1]", "PASSED"))
+    assert near_matches("t.py::test_adds", said) == ["t.py::test_adds[1]"]
+
+
+def test_a_conflict_is_kept_when_a_log_has_two_runners():
+    go = "=== RUN   TestA\n--- PASS: TestA (0s)\n--- FAIL: TestA (0s)\nFAIL\nFAIL\tshop\t0.1s\n"
+    (conflict,) = match([], read(go + "TAP version 13\nok 1 - sums\n1..1\n")).conflicts
+    assert [seen.status for seen in conflict] == ["PASSED", "FAILED"]

@@ -102,3 +102,15 @@ def test_a_skipped_test_earlier_in_the_lists_does_not_end_the_search_for_namesak
     log += "FAIL\tshop/tax [build failed]\n"
     test_patch = diff_of({}, {"tax/a_test.go": "func TestB(t *testing.T) {}\n"})
     assert judged(log, "shop/cart.TestA", "TestS", "TestB", test_patch=test_patch) == NOT_BUILT
+
+
+@pytest.mark.parametrize(("title", "expected"), [("adds", PASS), ("rounds", DOUBTED)])
+def test_a_test_in_a_suite_must_pass_in_the_file_that_defines_it(title, expected):
+    log = (
+        f"PASS cart.test.js\n  cart\n    ✓ adds\n\nPASS tax.test.js\n  tax\n    ✓ {title}\n\n"
+        "Test Suites: 2 passed, 2 total\nTests:       2 passed, 2 total\n"
+    )
+    test_patch = diff_of({}, {"tax.test.js": "it('adds', () => {});\n"})
+    verdict = verdict_of(script_output(log), targets=["adds"], guards=(), test_patch=test_patch)
+    assert f"{verdict.category}/{verdict.reason}" == expected
+    assert all(verdict.cites)

@@ -51,6 +51,7 @@ def test_an_error_runs_from_its_heading_to_its_stack(failure):
         ("---- adds stdout ----\nError: said\nError: own\nfailures:\nError: later", ["Error: own"]),
         ("---- adds stdout ----\nError: own\nfailures:", ["Error: own"]),
         ("---- adds stdout ----\nsaid\nfailures:", []),
+        ("Error: another's\n---- adds stdout ----\nsaid\nfailures:", []),
         ("1) cart adds\n  Message:\n    own", ["Message:", "own"]),
         ("● adds\n● sums\nanother's", []),
         ("● adds\n\n● adds\nown", ["own"]),
@@ -91,6 +92,7 @@ def go_error(log):
     [
         (f"=== RUN   TestA\n{SAID}{OWN}{FAIL}", ["a_test.go:9: own"]),
         (f"{FAIL}{OWN}        more\n    printed\n", ["a_test.go:9: own", "more"]),
+        (f'{FAIL}    a_test.go:9: no "Output"\n', ['a_test.go:9: no "Output"']),
         (f"{FAIL}panic: own\n    frame\n", ["panic: own"]),
         (f"=== RUN   TestA\n{OWN}=== RUN   TestB\n{SAID}{FAIL}     x\n", ["a_test.go:9: own"]),
         (f"=== RUN   TestA\n{OWN}=== CONT  TestA\n{FAIL}", ["a_test.go:9: own"]),
