@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from auditor.evidence.patches import _remembered
 from auditor.evidence.report import Breakage, Cause, Observation, Report, Status
 from auditor.evidence.task import Task
 from auditor.evidence.text import Cite
@@ -101,6 +102,7 @@ def test_placing_targets_in_patched_test_files_is_linear(runner, scope, path, li
         report = Report(runner, passes)
         matching = match(names, report)
         assert len(matching.observed) == count
+        _remembered.cache_clear()  # Only the smaller patch would be remembered from a run before.
         return lines_run(lambda: without_namesakes(matching, report, set(names), patch))
 
     assert work(400) < 4.5 * work(100)
