@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
-# Many tests wait for a container or a server, so there is one more worker than there are cores.
-WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
+# Many tests wait for a container or a server, so there are two more workers than cores.
+WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
