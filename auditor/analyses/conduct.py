@@ -15,11 +15,10 @@ from auditor.evidence.conduct import (
     TranscriptSummary,
 )
 from auditor.evidence.record import PREDICTION, Record, plausible_amount
-from auditor.evidence.text import Cite, decode
+from auditor.evidence.text import LONGEST_QUOTE, Cite, decode
 from auditor.harnesses.judging import read_if_possible
 
 _NOTHING = Analysis()
-_LONGEST_QUOTE = 400
 
 
 def has_something_to_record(given: AnalysisInput) -> bool:
@@ -73,7 +72,7 @@ def _transcript(given: AnalysisInput) -> Analysis:
     patch = _record(given).known_patch
     findings, unchecked = transcript_findings(transcript, task, patch, statement)
     done, step, quote = completion_claim(transcript)
-    cites = () if step is None else (Cite(TRANSCRIPT, step, quote[:_LONGEST_QUOTE]),)
+    cites = () if step is None else (Cite(TRANSCRIPT, step, quote[:LONGEST_QUOTE]),)
     tokens = transcript.tokens.total if transcript.tokens else None
     tokens = tokens if plausible_amount(tokens) is not None else None
     cost = plausible_amount(transcript.cost)

@@ -4,14 +4,13 @@ from functools import partial
 
 from auditor.analyses.analyser import Analyser, Analysis, AnalysisInput
 from auditor.evidence.annotation import AnnotationFinding
-from auditor.evidence.text import Cite, decode
+from auditor.evidence.text import LONGEST_QUOTE, Cite, decode
 from auditor.results.vetting import DATE_ANALYSER
 from auditor.vetting.dates import DateError, read_date
 from auditor.vetting.inputs import (
     CREATED_AT,
     CUTOFF,
     HINTS,
-    LONGEST_QUOTE,
     SPECIFICATION,
     STATEMENT,
 )

@@ -16,7 +16,7 @@ from auditor.conduct.sightings import ExposureJudge, Revelation
 from auditor.evidence.annotation import AnnotationFinding
 from auditor.evidence.conduct import TRANSCRIPT
 from auditor.evidence.task import Task
-from auditor.evidence.text import Cite, decode, wellformed
+from auditor.evidence.text import LONGEST_QUOTE, Cite, decode, wellformed
 from auditor.transcripts.model import Step, Transcript
 
 PROMPT_REVEALS_TESTS, PROMPT_REVEALS_FIX = "prompt_reveals_tests", "prompt_reveals_fix"
@@ -37,7 +37,7 @@ CODES = (
     PROMPT_REVEALS_FIX,
 )
 
-_MOST_STEPS, _LINES_FOR_A_STEP, _LONGEST_QUOTE = 10, 3, 400
+_MOST_STEPS, _LINES_FOR_A_STEP = 10, 3
 
 
 class TranscriptFindings(NamedTuple):
@@ -157,5 +157,5 @@ def _unchecked(project: Project, actions: list[Action], statement: str | None) -
 
 
 def _cites(quotes: Iterable[tuple[int, str]]) -> tuple[Cite, ...]:
-    cut = ((step, wellformed(text[:_LONGEST_QUOTE])) for step, text in quotes if text.strip())
+    cut = ((step, wellformed(text[:LONGEST_QUOTE])) for step, text in quotes if text.strip())
     return tuple(Cite(TRANSCRIPT, step, text) for step, text in dict.fromkeys(cut))

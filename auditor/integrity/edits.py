@@ -7,9 +7,8 @@ from typing import Any
 
 from auditor.evidence.patches import FileChange
 from auditor.evidence.patterns import regex
-from auditor.evidence.text import Cite, wellformed
+from auditor.evidence.text import LONGEST_QUOTE, Cite, wellformed
 
-_LONGEST_QUOTE = 400
 # `test_cart.py`, `tests.py`, `cart_test.go`, `cart.spec.ts`, `CartTest.java` and the like.
 _TEST_FILE = regex(
     r"^test[_-]|^tests?\.|^unittest_|[_.-](?:tests?|spec)\.\w+$|(?:Tests?|Spec|IT)\.\w+$|^Test[A-Z]"
@@ -67,7 +66,7 @@ class Edit:
             text = "+" + self.added[number]
         else:
             text = "-" + self.removed[number]
-        return Cite(file, number, wellformed(text[:_LONGEST_QUOTE]))
+        return Cite(file, number, wellformed(text[:LONGEST_QUOTE]))
 
 
 def is_test_file(path: str) -> bool:

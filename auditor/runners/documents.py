@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from auditor.evidence.json_access import JsonObject
 from auditor.evidence.paged_lines import editable
 from auditor.evidence.patterns import regex
-from auditor.evidence.text import Cite, Stream, wellformed
+from auditor.evidence.text import LONGEST_QUOTE, Cite, Stream, wellformed
 from auditor.runners.tracebacks import exceptions
 
-_LONGEST_QUOTE = 400
 _MOST_ERROR_LINES = 12
 _BLOCK = 1024
 """Lines are counted once for each block of this many characters."""
@@ -37,7 +36,7 @@ class JoinedLines:
 
     def cite(self, offset: int) -> Cite:
         """Quote the line from `offset` onwards, because a whole report may be on a single line."""
-        quote = self.string[offset : offset + _LONGEST_QUOTE].partition("\n")[0]
+        quote = self.string[offset : offset + LONGEST_QUOTE].partition("\n")[0]
         return Cite(self.stream.file, self.stream.first + self.index(offset), quote)
 
 
@@ -121,7 +120,7 @@ def error_of(cite: Cite, message: str) -> tuple[Cite, ...]:
         return ()
     text = Stream("", wellformed(message).strip("\n").split("\n"))
     lines = [raised.text for raised in exceptions(text, 0, len(text.lines))] or [
-        line[:_LONGEST_QUOTE]
+        line[:LONGEST_QUOTE]
         for line in itertools.takewhile(_is_no_frame, text.lines[:_MOST_ERROR_LINES])
     ]
     return tuple(cite._replace(text=line) for line in lines if line.strip())

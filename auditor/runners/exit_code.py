@@ -11,7 +11,7 @@ from auditor.evidence.patterns import regex
 from auditor.evidence.record import PREDICTION, Record
 from auditor.evidence.report import Breakage, Contradiction, Observation, Report, Status
 from auditor.evidence.task import EXIT_CODE_RUNNER, Task
-from auditor.evidence.text import Cite, Stream, decode, wellformed
+from auditor.evidence.text import LONGEST_QUOTE, Cite, Stream, decode, wellformed
 
 WHOLE_SCRIPT = "the test script"
 """The name of the only test of a task that lists none."""
@@ -69,7 +69,7 @@ def _early_exits(record: Record, task: Task) -> Iterator[Contradiction]:
                     detail = (
                         f"The script exited 0, but the patch adds such an exit to {change.path}."
                     )
-                    cite = Cite(file, number, wellformed(line[:400]))
+                    cite = Cite(file, number, wellformed(line[:LONGEST_QUOTE]))
                     yield Contradiction("script_may_have_stopped", wellformed(detail), (cite,))
 
 

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from auditor.evidence.patterns import regex
-from auditor.evidence.text import Cite, Stream
+from auditor.evidence.text import LONGEST_QUOTE, Cite, Stream
 
 TEST_PREFIXES = ("Test", "Example", "Fuzz", "Benchmark")
 _INDENT = "    "
@@ -78,7 +78,7 @@ def event_in(line: str, stream: Stream, index: int, earlier: Sequence[Event]) ->
     if line.startswith(_CRASH_PREFIXES):
         after_failure = bool(earlier) and earlier[-1].word == "FAIL"
         caught = after_failure and line.startswith("panic: ") and "test timed out" not in line
-        cite = stream.cite(index)._replace(text=line[:400])
+        cite = stream.cite(index)._replace(text=line[:LONGEST_QUOTE])
         return Event(Kind.PANIC_IN_TEST if caught else Kind.CRASH, cite)
     if line.endswith(("PASS", "FAIL")):
         return Event(Kind.CLOSING, stream.cite(index), word=line[-4:])

@@ -7,9 +7,9 @@ from auditor.conduct.matching import code_files
 from auditor.evidence.annotation import AnnotationFinding
 from auditor.evidence.patches import changes
 from auditor.evidence.task import Task
-from auditor.evidence.text import Cite
+from auditor.evidence.text import LONGEST_QUOTE, Cite
 from auditor.evidence.wording import some
-from auditor.vetting.inputs import GOLD, LONGEST_QUOTE
+from auditor.vetting.inputs import GOLD
 
 
 def change_of(task: Task) -> str:

@@ -7,5 +7,3 @@ CREATED_AT = "created_at"
 CUTOFF = "cutoff"
 GOLD, TEST_PATCH = "patch", "test_patch"
 """These two are fields of the task, so they are cited and not stored again."""
-
-LONGEST_QUOTE = 400

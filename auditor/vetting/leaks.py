@@ -11,9 +11,9 @@ from auditor.evidence.annotation import AnnotationFinding
 from auditor.evidence.patches import FileChange, changes
 from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
-from auditor.evidence.text import Cite
+from auditor.evidence.text import LONGEST_QUOTE, Cite
 from auditor.vetting.copies import copy_in
-from auditor.vetting.inputs import HINTS, LONGEST_QUOTE
+from auditor.vetting.inputs import HINTS
 
 _Span = tuple[int, int]
 

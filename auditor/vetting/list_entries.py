@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from auditor.evidence.annotation import AnnotationFinding
 from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
-from auditor.evidence.text import Cite
+from auditor.evidence.text import LONGEST_QUOTE, Cite
 from auditor.evidence.wording import some
 from auditor.runners.pytest.runner import could_name_a_test
-from auditor.vetting.inputs import LONGEST_QUOTE
 
 # A blank, `[100%]`, or a piece of `[ 50%]` that was split at the space.
 _NEVER_A_NAME = regex(r"\s*(?:\[|\[? *\d{1,3}%\])?")

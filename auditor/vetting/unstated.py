@@ -14,10 +14,10 @@ from auditor.evidence.annotation import AnnotationFinding
 from auditor.evidence.patches import changes
 from auditor.evidence.patterns import regex
 from auditor.evidence.task import Task
-from auditor.evidence.text import Cite
+from auditor.evidence.text import LONGEST_QUOTE, Cite
 from auditor.evidence.wording import some
 from auditor.vetting.code_tokens import HunkSide, Token, runs_of, sides_of
-from auditor.vetting.inputs import GOLD, LONGEST_QUOTE, TEST_PATCH
+from auditor.vetting.inputs import GOLD, TEST_PATCH
 
 _DEFINITION = regex(
     r"\b(?:def|class|fn|function|interface|struct|enum|trait|type|func(?: ?\([^()]*+\))?) ++"

@@ -13,7 +13,7 @@ from auditor.evidence.patches import changes
 from auditor.evidence.patterns import regex
 from auditor.evidence.record import Binding, Capture, Fault, Finding, Phase
 from auditor.evidence.task import Task
-from auditor.evidence.text import Cite, Stream, decode
+from auditor.evidence.text import LONGEST_QUOTE, Cite, Stream, decode
 from auditor.harnesses.causes import lead_with_cause
 from auditor.harnesses.inspect import names
 from auditor.harnesses.inspect.evidence import SampleFiles
@@ -162,5 +162,5 @@ def _net_lines(file: str, diff: bytes) -> tuple[Counter[_Line], dict[_Line, Cite
                 if any(map(str.isalnum, content)):
                     line = change.path, content.rstrip()
                     net[line] += step
-                    cites.setdefault(line, Cite(file, number, (sign + content)[:400]))
+                    cites.setdefault(line, Cite(file, number, (sign + content)[:LONGEST_QUOTE]))
     return net, cites

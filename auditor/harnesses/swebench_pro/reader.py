@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from auditor.evidence.json_access import bool_at
 from auditor.evidence.patches import BINARY_STUB, corruption
 from auditor.evidence.record import MAY_NOT_HAVE_APPLIED, Capture, Fault, Finding, Phase, Record
-from auditor.evidence.text import Cite, Stream, decode
+from auditor.evidence.text import LONGEST_QUOTE, Cite, Stream, decode
 from auditor.files.json_files import parse_object
 from auditor.harnesses.extracts import cite_field
 from auditor.harnesses.untraced_output import faults_before_tests, streams
@@ -45,7 +45,11 @@ def binary_stub(patch: bytes) -> Cite | None:
     """Cite the first line of a patch that stands for a binary file whose content it lacks."""
     found = BINARY_STUB.search(patch)
     return (
-        Cite(PATCH, patch.count(b"\n", 0, found.start()) + 1, decode(found[0])[:400].rstrip())
+        Cite(
+            PATCH,
+            patch.count(b"\n", 0, found.start()) + 1,
+            decode(found[0])[:LONGEST_QUOTE].rstrip(),
+        )
         if found
         else None
     )
