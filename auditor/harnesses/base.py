@@ -171,6 +171,14 @@ def runs_of_each(
     return found
 
 
+def names_in(folder: Path | str) -> list[str]:
+    """List the names in a folder, or none if it is missing or cannot be read."""
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
 def read_files(folder: Path | str, names: Iterable[str]) -> dict[str, bytes]:
     """Read those of the named files that exist, for use as a capture's files.
 

@@ -12,7 +12,7 @@ from auditor.evidence.patterns import regex
 from auditor.evidence.record import Capture, CellKey
 from auditor.evidence.task import Task
 from auditor.evidence.text import wellformed
-from auditor.harnesses.base import FromTexts, StoredRun, read_files
+from auditor.harnesses.base import FromTexts, StoredRun, names_in, read_files
 from auditor.harnesses.copies import original_name
 from auditor.harnesses.swebench.claims import REPORT, SUMMARY, Summary, load_summary, read_report
 from auditor.harnesses.swebench.harness_log import HARNESS_LOG
@@ -40,7 +40,8 @@ class _Store:
         if lists := self.summary.get(key.task):
             files[SUMMARY] = json.dumps({"listed_in": lists}).encode()
         if HARNESS_LOG in files and TEST_OUTPUT not in files:
-            names = _class_logs(os.path.join(self.folder, key.task))
+            listed = names_in(os.path.join(self.folder, key.task))
+            names = (name for name in listed if name.endswith(CLASS_LOG))
             if logs := self._files(key, sorted(name for name in names if name == wellformed(name))):
                 return Capture("multi-swe-bench-2024", {**files, **logs})
         return Capture("swebench", files)
@@ -109,13 +110,6 @@ def _run(name: str, folder: Path, found: Iterable[str], summary_file: Path | Non
 def _may_be_summary(name: str) -> bool:
     """Whether a file is named like the harness's summary, `MODEL.RUN_ID.json`."""
     return name.endswith(".json") and name.count(".") > 1
-
-
-def _class_logs(folder: str) -> list[str]:
-    try:
-        return [name for name in os.listdir(folder) if name.endswith(CLASS_LOG)]
-    except OSError:
-        return []
 
 
 def _subfolders(folder: Path, besides: Container[str] = ()) -> list[Path]:

@@ -1,6 +1,5 @@
 """Groups task folders into runs. Files are named `PREFIX_patch.diff`, and each prefix is an arm."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,7 +15,7 @@ from auditor.evidence.task import Task
 from auditor.evidence.text import decode, wellformed
 from auditor.evidence.wording import some
 from auditor.files.json_files import load_object
-from auditor.harnesses.base import StoredRun, read_files
+from auditor.harnesses.base import StoredRun, names_in, read_files
 from auditor.harnesses.extracts import extract
 from auditor.harnesses.lost_claims import unreadable_summary
 from auditor.harnesses.swebench_pro.reader import (
@@ -80,7 +79,7 @@ class _Store:
 
     def _other_prefix_has_patch(self, key: CellKey, patch: bytes) -> bool:
         folder, own = self.cells[key]
-        names = [f"{prefix}_{PATCH}" for prefix in _prefixes(_names(folder)) if prefix != own]
+        names = [f"{prefix}_{PATCH}" for prefix in _prefixes(names_in(folder)) if prefix != own]
         return any(_same_patch(patch, other) for other in read_files(folder, names).values())
 
     def declared(self, key: CellKey) -> Task | None:
@@ -115,13 +114,6 @@ def _without_stubs(patch: bytes) -> bytes:
 def _prefixes(names: Iterable[str]) -> Counter[str]:
     """Count the harness's files for each prefix."""
     return Counter(name.rpartition("_")[0] for name in names if name.endswith(_SUFFIXES))
-
-
-def _names(folder: Path) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []
 
 
 def claims(folder: Path, files: Sequence[str]) -> Iterator[Path]:
@@ -176,7 +168,7 @@ def _run(
     """Build a run. If it is `whole`, tasks that have a result and no folder get cells too."""
     store = _Store(_results(folder), infos)
     for path in tasks:
-        task, prefixes = wellformed(path.name), _prefixes(_names(path))
+        task, prefixes = wellformed(path.name), _prefixes(names_in(path))
         for prefix in prefixes:
             store.cells[CellKey(task, wellformed(prefix) or "unknown", "reset")] = path, prefix
         if len(prefixes) > 1:
