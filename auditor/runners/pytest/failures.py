@@ -43,10 +43,12 @@ def _without_description(title: str, titles: Container[str]) -> str:
 
 
 def from_tracebacks(
-    stream: Stream, session: Session, named: Sequence[Observation]
+    stream: Stream, session: Session, named: Sequence[Observation], counts: Counter[str]
 ) -> list[Observation]:
-    """Failures that only a traceback's heading names, as under `-rp`, for tests named elsewhere."""
-    counts = count_outcomes(named)
+    """Failures that only a traceback's heading names, as under `-rp`, for tests named elsewhere.
+
+    `counts` has the outcomes of `named`.
+    """
     failures, errors = unnamed(session, counts)
     tests = _tests_by_title(named)
     # A heading has no path, so it could be about a test of the same name in another file. It

@@ -107,7 +107,7 @@ def _report(stream: Stream, session: Session) -> Report:
         named += pretty_failures(stream, session, named)
     named_counts = count_outcomes(named)
     if max(failures.unnamed(session, named_counts)) > 0:
-        named += failures.from_tracebacks(stream, session, named)
+        named += failures.from_tracebacks(stream, session, named, named_counts)
         restarted = {name for name, lines in started.items() if lines > 1}
         named = failures.with_hidden_failures(stream, session, named, restarted)
         named_counts = count_outcomes(named)
