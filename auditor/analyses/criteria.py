@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from auditor.analyses.scores import Score, extremes, mean, scores_of
 from auditor.analyses.spending import spending_by_task, spending_extremes
 from auditor.evidence.release import ran_alike
-from auditor.evidence.wording import percent
+from auditor.evidence.wording import percent_range
 from auditor.plans.protocol import SPENDING, Criterion, Study
 from auditor.plans.registration import Outcome, Registration
 from auditor.results.counting import CountedCell
@@ -151,12 +151,11 @@ def _outcome(
 
 
 def _format_range(criterion: Criterion, pair: tuple[float, float]) -> str:
-    ends = dict.fromkeys(pair)
     if criterion.measure in SPENDING:
         return _format_amounts(criterion, *pair)
     if criterion.measure == "difference":
-        return " to ".join(f"{100 * end:+.1f}" for end in ends) + " points"
-    return " to ".join(map(percent, ends))
+        return " to ".join(f"{100 * end:+.1f}" for end in dict.fromkeys(pair)) + " points"
+    return percent_range(pair)
 
 
 def _format_amounts(criterion: Criterion, low: float, high: float) -> str:
