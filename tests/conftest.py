@@ -29,6 +29,12 @@ os.environ.setdefault("AUDITOR_CACHE", f"{tempfile.gettempdir()}/auditor-tests-{
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Keeps bytes out of a test's name. Every worker must collect the same names, and a gzip or
+    zip file holds the time at which it was made."""
+    return argname if isinstance(val, bytes) else None
+
+
 @sa.event.listens_for(sa.Engine, "connect")
 def do_not_wait_for_the_disk(driver, _):
     if isinstance(driver, sqlite3.Connection):
