@@ -10,8 +10,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 demo: $(VENV)/.base
 	$(BIN)/auditor demo
 
+# xdist would start the files with the fewest tests last, and those are among the slowest.
 test: $(VENV)/.dev
-	$(BIN)/pytest -n $(WORKERS) --dist loadfile -m 'not slow'
+	$(BIN)/pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder -m 'not slow'
 
 test-slow: $(VENV)/.dev
 	$(BIN)/pytest -n auto -m slow

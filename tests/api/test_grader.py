@@ -1,12 +1,22 @@
 """`Grader` runs real tests, and gives the verdict and the attribution that `score` would."""
 
 import tempfile
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import auditor
-from tests.support.benchmarks import GOLD, REVEALED, TEST_FILE, TESTS, WRONG, diff, source_patch
+from tests.support.benchmarks import (
+    GOLD,
+    REVEALED,
+    TEST_FILE,
+    TESTS,
+    WRONG,
+    diff,
+    eventually,
+    source_patch,
+)
 
 COMMAND = "python -B -m unittest discover -v -t . -s tests"
 BROKEN = source_patch("def double(n:\n")
@@ -118,9 +128,12 @@ def test_wrong_arguments_are_input_errors(benchmark):
 
 
 def test_in_docker_no_container_is_left(benchmark, docker, base_image):
-    before = {container["Id"] for container in docker.containers(all=True)}
+    # Other tests run the same project at the same time, so this one needs an image of its own.
+    benchmark.write("unique", uuid.uuid4().hex)
     with auditor.Grader(benchmark.add().rows[0], base_image=base_image, controls=False) as grader:
         assert [grader.grade(patch).reward for patch in (GOLD, WRONG)] == [1, 0]
         image = grader._grading._image
-    left = [one for one in docker.containers(all=True) if one["Id"] not in before]
-    assert not [one for one in left if one["ImageID"] == image]
+        own = {"all": True, "filters": {"ancestor": image}}
+        eventually(lambda: docker.containers(**own))  # One waits for the next patch.
+    assert not docker.containers(**own)
+    docker.remove_image(image, force=True)
