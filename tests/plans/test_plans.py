@@ -8,6 +8,7 @@ from auditor.datasets.tasks import load_tasks
 from auditor.errors import InputError
 from auditor.evidence.record import CellKey
 from auditor.pipeline.plans.planning import plan_for
+from auditor.plans.protocol import Selection
 from auditor.plans.roster import PlannedCell, decode_roster
 from tests.support.corpus import ROOT
 from tests.support.studies import (
@@ -274,6 +275,14 @@ def test_a_seeded_sample_depends_only_on_the_seed(drafted, cli, home):
         return state["roster"]
 
     assert sample(1, "a.db") == sample(1, "b.db") != sample(2, "c.db")
+
+
+@pytest.mark.parametrize("seed", [-1, 2**53])
+def test_a_stored_seed_that_no_configuration_can_give_is_refused(seed):
+    stored = {"method": "sample", "size": 4, "out_of": 8}
+    assert Selection.from_json(stored | {"seed": 2**53 - 1}).seed == 2**53 - 1
+    with pytest.raises(ValueError, match="seed"):
+        Selection.from_json(stored | {"seed": seed})
 
 
 def test_freezing_warns_of_too_few_tasks(frozen, cli, home):
