@@ -13,7 +13,7 @@ from auditor.errors import InputError
 from auditor.evidence.record import MODES
 from auditor.evidence.verdict import SUITES, Suite
 from auditor.files.archives import opened
-from auditor.pipeline.arguments import checked_choice, checked_name, checked_type
+from auditor.pipeline.arguments import checked_choice, checked_name, checked_path, checked_type
 from auditor.pipeline.intake.loading import load_runs_and_tasks
 from auditor.pipeline.pool import Pool
 
@@ -65,8 +65,8 @@ def audit(
         tasks = settings.plan_tasks
     if all_tasks and tasks is None:
         raise InputError("--all-tasks needs a task file.", "Add --tasks.")
-    if not Path(path).exists():
-        raise InputError(f"{path}: no such file or folder.", "Check the path.")
+    checked_path("the path", path)
+    checked_path("--transcripts", transcripts)  # They are read only after the tasks are loaded.
 
     def imports(root: Path, working: Pool) -> Iterator[tuple[Intake, PlannedNamespace]]:
         runs, task_set = load_runs_and_tasks(root, path, logs, tasks, working)

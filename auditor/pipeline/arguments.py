@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from datetime import date
+from pathlib import Path
 from types import NoneType
 
+from auditor.config.settings import PathLike
 from auditor.datasets.tasks import TaskSet
 from auditor.errors import InputError
 from auditor.evidence.control import CONTROL_NAMESPACES
@@ -46,6 +48,12 @@ def checked_type(what: str, value: object, *types: type) -> None:
     if not isinstance(value, types) or (isinstance(value, bool) and bool not in types):
         wanted = " or ".join("None" if one is NoneType else one.__name__ for one in types)
         raise InputError(f"The {what} is of type {type(value).__name__}.", f"Give {wanted}.")
+
+
+def checked_path(what: str, path: PathLike | None) -> None:
+    """Raise `InputError` unless the path is `None` or exists. `what` is its name in the remedy."""
+    if path is not None and not Path(path).exists():
+        raise InputError(f"{path}: no such file or folder.", f"Check {what}.")
 
 
 def checked_count(option: str, value: object, least: int) -> None:

@@ -333,3 +333,9 @@ def test_a_scored_cell_keeps_its_transcript_through_a_repair(home, benchmark):
     (home / "open").touch()
     repaired = auditor.repair("n", "m", by="me", why="the disk is back", **options)
     assert repaired.earned == (1, 0, 1, 0)
+
+
+def test_a_wrong_path_of_transcripts_is_named_before_the_tasks_are_read(cli, home):
+    (home / "tasks.jsonl").write_text("not a task file")
+    result = cli("audit", ".", "--tasks", "tasks.jsonl", "--transcripts", "agnet", status=2)
+    assert "agnet: no such file or folder" in result.stderr

@@ -22,6 +22,7 @@ from auditor.evidence.record import CellKey
 from auditor.evidence.text import wellformed
 from auditor.files.packing import pack
 from auditor.files.scratch import scratch_folder
+from auditor.pipeline.arguments import checked_path
 
 if TYPE_CHECKING:
     from auditor.ledger.store import Ledger
@@ -127,10 +128,9 @@ class TranscriptIntake:
 @contextmanager
 def transcripts_at(path: PathLike | None) -> Iterator[TranscriptIntake]:
     """Gather the transcripts that the user named, if any. More can be searched for inside."""
+    checked_path("--transcripts", path)
     with scratch_folder() as folder:
         intake = TranscriptIntake(folder)
-        if path is not None and not Path(path).exists():
-            raise InputError(f"{path}: no such file or folder.", "Check --transcripts.")
         if path is not None and not intake.search(Path(path)):
             raise InputError(
                 f"{path} holds no transcript in a format that auditor reads.",
