@@ -37,6 +37,7 @@ NOISE = {
     "a traced loop that prints": (b"+ echo waiting\nwaiting\n", "+ git apply"),
     "a progress bar on one line": (b"\x1b[32m 50%\x1b[0m |#####     |\r", DURING_TESTS),
 }
+TIMESTAMP = "2026-03-04T05:06:07Z "
 LONGEST_WIDE_LINE = 50 * MB
 failures = []
 
@@ -96,6 +97,10 @@ def logs(folder, megabytes=100):
     before, mark, after = runs.PASSING.partition(DURING_TESTS)
     write_repeated(log, before.encode(), b"x", wide, f"\N{ROCKET}\n{mark}{after}".encode())
     audit_within_bound(folder, f"one line of {wide // MB} MB with an emoji", run, wide)
+    stamped = "".join(f"{TIMESTAMP}{line}\n" for line in runs.PASSING.splitlines()).encode()
+    before, mark, after = stamped.partition(f"{TIMESTAMP}{DURING_TESTS}".encode())
+    write_repeated(log, before, f"{TIMESTAMP}{'waiting ' * 20}\r\n".encode(), size, mark + after)
+    audit_within_bound(folder, "a time on every line, padded, with CRLF", run, size)
     log.write_text(runs.PASSING)
     harness_log = log.with_name("run_instance.log")
     before, mark, after = runs.APPLIED.encode().partition(b"Applied patch ")

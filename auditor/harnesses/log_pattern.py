@@ -25,6 +25,7 @@ from auditor.harnesses.base import Harness, StoredRun, claims_nothing, no_runs, 
 from auditor.harnesses.copies import original_name
 from auditor.harnesses.discovery import every_folder
 from auditor.harnesses.script_log import read_script_log
+from auditor.harnesses.timestamps import TIMESTAMP
 from auditor.harnesses.untraced_output import (
     console_or_report,
     faults_before_tests,
@@ -40,7 +41,9 @@ _WILDCARDS = {"**/": "(?:[^/]+/)*?", "**": ".*?", "*": "[^/]*?", "?": "[^/]"}
 _TOKEN = regex(r"(\*\*/|\*\*|[*?]|\{[^{}/]*\})")
 _REPORT_FILES = (".xml", ".json")
 # The pattern starts with a line break and not with `^`, which makes the search many times faster.
-_TRACED = regex(rb"\n(?:\+ git apply |(?:\+ \S+ ')?>>>>> Start Test Output)")
+_TRACED = regex(
+    rf"\n(?:{TIMESTAMP} )?(?:\+ git apply |(?:\+ \S+ ')?>>>>> Start Test Output)".encode()
+)
 _EXIT_CODE = "exit_code.txt"
 _STOPPED = 124
 """The status that `timeout` gives. Those of signals are higher."""

@@ -13,6 +13,7 @@ from auditor.evidence.record import Fault, Finding, Phase
 from auditor.evidence.text import Cite, Stream
 from auditor.harnesses.script_steps import INSTALL, step_faults, step_findings, untraced_faults
 from auditor.harnesses.script_trace import APPLY, Steps, Trace, read_trace
+from auditor.harnesses.timestamps import without_timestamps
 
 _EXIT = regex(r">>>>> Test Exit Code: (-?\d{1,4})")
 _END = ">>>>> End Test Output"
@@ -49,7 +50,7 @@ class ScriptLog(NamedTuple):
 
 def read_script_log(file: str, data: bytes) -> ScriptLog:
     """Split the log named `file` into setup steps and test output, and find what failed."""
-    log = Stream.of(file, data)
+    log = without_timestamps(Stream.of(file, data))
     lines = cast(Lines, log.lines)  # Edited in place, to save copying a long log.
     faults = []
     last = log.cite_end()

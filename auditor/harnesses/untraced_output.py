@@ -10,6 +10,7 @@ from auditor.evidence.report import Status
 from auditor.evidence.text import Cite, Stream
 from auditor.harnesses.causes import lead_with_cause
 from auditor.harnesses.setup_signs import COMMAND_FAILED, INSTALL_FAILED
+from auditor.harnesses.timestamps import without_timestamps
 from auditor.runners.registry import read_output
 
 _LAST_LINES = 15
@@ -30,7 +31,8 @@ class ChosenOutput(NamedTuple):
 
 def streams(files: Mapping[str, bytes], *names: str) -> tuple[Stream, ...]:
     """Return those of the named files that exist and are not blank."""
-    return tuple(Stream.of(name, files[name]) for name in names if not _is_blank(files.get(name)))
+    kept = (name for name in names if not _is_blank(files.get(name)))
+    return tuple(without_timestamps(Stream.of(name, files[name])) for name in kept)
 
 
 def _is_blank(data: bytes | None) -> bool:
