@@ -1,6 +1,7 @@
 """Works out, once for each cell, the facts that the rules ask about."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import filterfalse
 from typing import NamedTuple
@@ -112,6 +113,9 @@ class Case:
             self.observed[seen.name] = seen
         self.targets = list(dict.fromkeys(seen.name for seen in ran))
         self.unlisted = []
+        as_listed = replace(self.matching, observed=self.observed)
+        self.matching = without_stale_results(as_listed, self.record, self.report)
+        self.observed = dict(self.matching.observed)
 
     def _inspect_patch(self) -> tuple[Finding, ...]:
         """What the patch does to its tests. Controls change tests on purpose, so they have none."""

@@ -52,13 +52,16 @@ def _compile_error(record: Record, parts: Sequence[Report]) -> Cite | None:
     """The error of a failed setup step, or one in the test output before the runner started."""
     cites = (cite for fault in record.faults if fault.phase is Phase.SETUP for cite in fault.cites)
     in_setup = next((cite for cite in cites if _NOT_COMPILED.match(cite.text)), None)
-    starts = [part.start for part in parts if part.start]
+    starts = [part.start or part.observations[0].cite for part in parts if part.observations]
     return in_setup or next(filter(None, (_before(s, starts) for s in record.output)), None)
 
 
 def _before(stream: Stream, starts: Sequence[Cite]) -> Cite | None:
-    stop = min(
-        (start.line - stream.first for start in starts if start.file == stream.file), default=0
-    )
-    errors = (at for at, line in enumerate(stream.lines[:stop]) if _NOT_COMPILED.match(line))
+    """The first error that may have come before the tests.
+
+    Compilers write to stderr and runners to stdout. Where those are kept apart, their order is
+    lost, so any error in a stream with no runner counts.
+    """
+    own = (start.line - stream.first for start in starts if start.file == stream.file)
+    errors = stream.where(_NOT_COMPILED.match, stop=min(own, default=None))
     return next(map(stream.cite, errors), None)

@@ -2,6 +2,10 @@
 
 import pytest
 
+from auditor.evidence.record import Record
+from auditor.evidence.task import Task
+from auditor.evidence.text import Stream
+from auditor.verdict.classify import classify
 from tests.support.other_runners import judged
 from tests.support.runs import outcome
 
@@ -43,3 +47,25 @@ def test_the_build_may_be_a_setup_step():
 
 def test_a_compilers_error_after_the_tests_began_does_not_make_them_stale():
     assert judged(ctest() + NOT_COMPILED, "adds") == "suite_pass/all_passed"
+
+
+@pytest.mark.parametrize("targets", [("adds",), None], ids=["listed", "no lists"])
+@pytest.mark.parametrize(
+    ("stdout", "stderr", "reason"),
+    [
+        (ctest(), NOT_COMPILED, "collection_error"),
+        (ctest("***Failed"), NOT_COMPILED, "collection_error"),
+        (NOT_COMPILED + ctest(), "", "collection_error"),
+        (ctest(), "cart.cc:6:1: warning: unused\n", "all_passed"),
+        (f"[ 50%] Built target adds\n{ctest()}", NOT_COMPILED, "all_passed"),
+    ],
+)
+def test_with_the_streams_apart_or_with_no_lists(targets, stdout, stderr, reason):
+    output = (Stream.of("stdout", stdout.encode()), Stream.of("stderr", stderr.encode()))
+    record = Record(output=output, every_test_is_target=True)
+    assert classify(record, Task("t", targets=targets)).reason == reason
+
+
+def test_a_compilers_error_that_a_test_prints_at_once_does_not_make_it_stale():
+    log = ctest().replace("    Start 1", f"{NOT_COMPILED}    Start 1")
+    assert judged(log, "adds") == "suite_pass/all_passed"
