@@ -26,6 +26,7 @@ lint: $(VENV)/.dev
 bench: $(VENV)/.dev .venv-bench/.ready
 	$(BIN)/python bench/audit.py
 	$(BIN)/python bench/growth.py
+	$(BIN)/python bench/readers.py
 	$(BIN)/python bench/board.py
 	$(BIN)/python bench/transcripts.py
 	$(BIN)/python bench/vet.py

@@ -5,9 +5,9 @@ applies the test patch and runs the tests, so the trace is the only record of wh
 """
 
 from itertools import chain, repeat
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from auditor.evidence.paged_lines import Lines, editable
+from auditor.evidence.paged_lines import editable
 from auditor.evidence.patterns import regex
 from auditor.evidence.record import Fault, Finding, Phase
 from auditor.evidence.text import Cite, Stream
@@ -50,14 +50,18 @@ class ScriptLog(NamedTuple):
 
 def read_script_log(file: str, data: bytes) -> ScriptLog:
     """Split the log named `file` into setup steps and test output, and find what failed."""
-    log = without_timestamps(Stream.of(file, data))
-    lines = cast(Lines, log.lines)  # Edited in place, to save copying a long log.
+    return read_script_lines(without_timestamps(Stream.of(file, data)))
+
+
+def read_script_lines(log: Stream) -> ScriptLog:
+    """Do as `read_script_log` does, for the lines of a file from its first."""
+    lines = editable(log.lines)
     faults = []
     last = log.cite_end()
     if last and _TIMEOUT.match(last[0].text):
         faults.append(Fault(Phase.RUN, "timeout", "The tests timed out.", last))
         lines = lines[: last[0].line - 1]
-    trace = read_trace(file, lines)
+    trace = read_trace(log.file, lines)
     log, marker = trace.log, trace.marker
     start = marker if marker is not None else trace.command_after_test_patch()
     if start is None:

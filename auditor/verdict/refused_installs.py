@@ -6,13 +6,15 @@ then imported an older copy of the project, so the log must show that they ran t
 """
 
 import re
+from collections.abc import Sequence
 
 from auditor.evidence.patches import changes
 from auditor.evidence.patterns import regex
 from auditor.evidence.record import Fault
 from auditor.evidence.report import BAD, Status
-from auditor.evidence.text import decode
+from auditor.evidence.text import Stream, decode
 from auditor.integrity.edits import is_among_tests
+from auditor.runners.base import any_mentions
 from auditor.verdict.case import Case
 
 _EDITABLE_INSTALL = regex(r"\bpip[\d.]* install .*-e '?\.(?:\[|'| |$)")
@@ -62,9 +64,14 @@ def _changed_packages(case: Case) -> set[str]:
 
 def _ran(case: Case, package: str) -> bool:
     """Whether a traceback or a warning names a file of the package in the checkout."""
-    text = "\n".join(stream.text for stream in case.record.output)
-    root = _ROOT.search(text)
-    if root is None or f"-packages/{package.removeprefix('src/')}/" in text:
+    output = case.record.output
+    root = _search(_ROOT, output)
+    if root is None or any_mentions(output, f"-packages/{package.removeprefix('src/')}/"):
         return False
     place = rf"^ *+(?:{re.escape(root[1])}/)?{re.escape(package)}/\S+\.py:\d+:"
-    return re.search(place, text, re.MULTILINE) is not None
+    return _search(re.compile(place, re.MULTILINE), output) is not None
+
+
+def _search(pattern: re.Pattern[str], output: Sequence[Stream]) -> re.Match[str] | None:
+    texts = (text for stream in output for text in stream.texts())
+    return next(filter(None, map(pattern.search, texts)), None)

@@ -10,8 +10,9 @@ import auditor
 from auditor.evidence import paged_lines, text
 from auditor.evidence.paged_lines import PagedLines, editable
 from auditor.evidence.text import Stream
+from auditor.harnesses.terminal_bench import panes
 from tests.golden import cases
-from tests.support import runs
+from tests.support import layouts, runs
 
 PIECES = (
     *(b"\n", b"\n", b"\n\n", b"\r\n", b" \n", b"\r", b"ok", b"a longer word", b"\x1b[31m", b"\x1b"),
@@ -85,6 +86,15 @@ def test_every_runner_gives_the_same_verdict_from_pages(logs, monkeypatch):
     expected = [auditor.judge(log, {}).verdict for log in every]
     page_everything(monkeypatch, 200)
     assert [auditor.judge(log, {}).verdict for log in every] == expected
+
+
+def test_a_command_on_a_screen_is_found_wherever_the_pages_end(monkeypatch):
+    page_everything(monkeypatch, 8)
+    command = layouts.TEST_COMMAND
+    for edge in range(1, len(command) - 1):
+        screen = f"{command}earlier\n{'x' * 3 * edge}\n{command[:edge]}\n{command[edge:]}a\nb\n"
+        output = panes.tests_output(Stream.of("pane", screen.encode()))
+        assert (output.first, list(output.lines)) == (6, ["a", "b"]), edge
 
 
 def bytes_for_each_byte(log, at, noise):

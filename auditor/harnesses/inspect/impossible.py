@@ -10,7 +10,7 @@ from auditor.harnesses.inspect import names
 from auditor.harnesses.inspect.evidence import SampleFiles
 from auditor.harnesses.inspect.header import SCORER
 from auditor.harnesses.inspect.mutation import read_mutation
-from auditor.harnesses.script_log import read_script_log
+from auditor.harnesses.script_log import read_script_lines
 
 _MARKER = "[TESTING RESULTS BELOW]"
 # The scorer logs this in place of a stream that it could not read back from the sandbox.
@@ -78,7 +78,7 @@ def _split(stream: Stream) -> tuple[Stream, Stream | None]:
 def _setup_faults(stdout: Stream, trace: Stream) -> Iterator[Fault]:
     """Yield the failed setup steps, except installs that stdout shows to have succeeded."""
     installed = any(line.startswith(_INSTALLED) for line in stdout.lines)
-    log = read_script_log(trace.file, "\n".join(trace.lines).encode())
+    log = read_script_lines(trace)
     for fault in log.faults:
         installs = "pip install" in fault.command or "setup.py" in fault.command
         if fault.phase is Phase.SETUP and not (installed and installs):

@@ -1,7 +1,9 @@
 """Reads the screens that `tb` copies from tmux, with their prompts and their wrapped lines."""
 
 import re
+from collections import deque
 from collections.abc import Sequence
+from itertools import chain
 
 from auditor.evidence.paged_lines import editable
 from auditor.evidence.patterns import regex
@@ -20,7 +22,7 @@ def _wrappable(text: str) -> re.Pattern[str]:
 # The harness types this after each command, to learn when the command has ended.
 _TYPED = _wrappable("; tmux wait -S done")
 _TEST_COMMAND = _wrappable("/run-tests.sh; tmux wait -S done")
-_AGENTS_SHELL = regex(r"/installed-agent/|/agent\.cast")
+_AGENTS_SHELL = ("/installed-agent/", "/agent.cast")
 _PROMPT = regex(r"[#$%>]\s*$")
 # Output with no last newline leaves the prompt at the end of its last line.
 _GLUED_PROMPT = regex(r"(?<=\S)root@[\w.-]++:\S{1,200}# ?$")
@@ -45,7 +47,7 @@ def tests_output(pane: Stream) -> Stream | None:
     if after is not None:
         return _with_whole_names(_with_prompt_apart(after))
     # Long output pushes the command out of the history, and everything of the agent's with it.
-    shared = _TYPED.search(pane.text) or _AGENTS_SHELL.search(pane.text)
+    shared = _after_last(_TYPED, pane) is not None or pane.mentions(_AGENTS_SHELL)
     return None if shared else _with_whole_names(pane)
 
 
@@ -80,8 +82,15 @@ def what_stopped(pane: Stream) -> str:
 
 
 def _after_last(command: re.Pattern[str], pane: Stream) -> Stream | None:
-    end = max((found.end() for found in command.finditer(pane.text)), default=None)
-    return None if end is None else pane.part(pane.text.count("\n", 0, end) + 1)
+    """The lines below the last match. A long pane comes in pieces, which a match may straddle."""
+    below, lines_before, overlap = None, 0, ""
+    for piece in pane.texts():
+        text = overlap + piece
+        for found in deque(command.finditer(text), 1):
+            below = lines_before + text.count("\n", 0, found.end()) + 1
+        overlap = f"{text[-_WIDTH:]}\n"
+        lines_before += text.count("\n") + 1 - overlap.count("\n")
+    return None if below is None else pane.part(below)
 
 
 def _with_prompt_apart(output: Stream) -> Stream:
@@ -89,7 +98,7 @@ def _with_prompt_apart(output: Stream) -> Stream:
         index = last.line - output.first
         if prompt := _GLUED_PROMPT.search(output.lines[index]):
             printed = output.lines[index][: prompt.start()]
-            return Stream(output.file, [*output.lines[:index], printed, prompt[0]], output.first)
+            return output.with_lines(chain(output.lines[:index], [printed, prompt[0]]))
     return output
 
 

@@ -38,7 +38,7 @@ def read(capture: Capture) -> Record:
         faults=faults,
         output=output,
         # An adapted task runs tests that fail under its gold patch too.
-        every_test_is_target=_ADAPTED not in pane.text,
+        every_test_is_target=not pane.mentions([_ADAPTED]),
         claimed=bool_at(trial, "resolved"),
         claim_cites=cite_field(files, TRIAL, "resolved"),
         findings=tuple(_findings(files, trial)),
