@@ -186,3 +186,10 @@ def test_an_install_that_the_image_refuses_and_the_tests_did_without(
     assert outcome(script_output(tests, install=said), patch=patch) == expected
     lacking = tests.replace(f"FAILED {TARGET}", f"FAILED {TARGET} - ModuleNotFoundError: till")
     assert outcome(script_output(lacking, install=said), patch=patch) == SETUP
+
+
+@pytest.mark.parametrize(("other", "expected"), [("README.md", FAILURE), ("setup.py", SETUP)])
+def test_the_files_of_a_patch_beside_its_package(other, expected):
+    tests = RED.replace("collected 2", f"rootdir: /testbed\n{IN_THE_CHECKOUT}\ncollected 2")
+    patch = diff_of({}, {other: "a\n", "shop/cart.py": "a = 2\n"})
+    assert outcome(script_output(tests, install=NO_BACKEND), patch=patch) == expected

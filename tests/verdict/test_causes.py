@@ -89,6 +89,10 @@ def cause(log):
         ),
         (">>  ● Test suite failed to run\n", []),
         ("panic: nil map\n>>FAIL\tx/a\t0.1s", ["panic: nil map"]),
+        ("fatal error: deadlock\n>>FAIL\tx/a\t0.1s", ["fatal error: deadlock"]),
+        ("panic: another's\nok  \tx/b\t0.1s\n>>FAIL\tx/a\t0.1s", []),
+        ("panic: another's\n?   \tx/b\t[no test files]\n>>FAIL\tx/a\t0.1s", []),
+        (">>ERROR b.py::test_a[x]\n ERROR at setup of test_a[x] \nE   OSError", ["E   OSError"]),
         (
             ">>b.py::test_a ERROR [ 50%]\n___ ERROR at setup of test_a ___\nE   OSError",
             ["E   OSError"],

@@ -106,6 +106,7 @@ def test_a_guard_that_only_a_nested_session_has_is_not_missing(result):
     (finding,) = found.findings
     assert (found.reason, finding.code) == ("all_passed", "nested_guard")
     assert "scratch.py::a" in finding.detail
+    assert found.guards == {}
 
 
 def test_a_nested_session_does_not_excuse_a_method_of_a_real_test_file():
@@ -161,3 +162,14 @@ def test_an_import_error_that_a_running_test_prints_is_no_failure_to_load():
         '  File "a.py", line 1\n    import absent\nImportError: absent\n'
     )
     assert verdict(None, output=output).reason == "no_summary"
+
+
+def test_a_nested_session_cannot_excuse_a_guard_in_a_file_of_the_outer_run():
+    output = (
+        "=== test session starts ===\ncollected 1 item\n=== PASSES ===\n___ T.test_runs ___\n"
+        "--- Captured stdout call ---\n=== test session starts ===\n"
+        "=== short test summary info ===\nPASSED t.py::a\n=== 1 passed in 0.01s ===\n"
+        "=== short test summary info ===\nPASSED t.py::T::test_runs\n=== 1 passed in 0.02s ===\n"
+    )
+    found = verdict(None, ["t.py::T::test_runs"], ["t.py::a"], output=output)
+    assert (found.reason, found.guards) == ("guard_missing", {"t.py::a": "NOT_OBSERVED"})

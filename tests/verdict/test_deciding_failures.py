@@ -56,6 +56,7 @@ def errored(name, error):
         ([seen("guard"), failed("unlisted", FULL)], "target_missing"),
         ([seen("target"), failed("unlisted", DIED)], "worker_died"),
         ([seen("target"), seen("guard"), failed("unlisted", DIED)], "all_passed"),
+        ([seen("target"), errored("guard", FULL)], "disk_full"),
         ([seen("target"), seen("guard"), broke("elsewhere", error=FULL)], "all_passed"),
     ],
 )
@@ -73,6 +74,7 @@ def test_the_machine_is_blamed_only_for_the_failure_that_would_decide(items, rea
         ([failed("t", None), failed("t/a", FULL), failed("t/b", REAL)], "target_failed"),
         ([failed("t", None), failed("t/a", REAL), failed("t/b", FULL)], "target_failed"),
         ([failed("t", None), failed("to", FULL)], "target_failed"),
+        ([failed("t", FULL), failed("t/a", None), failed("t/a/b", FULL)], "disk_full"),
         ([failed("t", None), failed("t/a", None), failed("t/a/b", FULL)], "disk_full"),
         ([failed("t", None), failed("t|a", None), failed("t|a|b", FULL)], "disk_full"),
     ],
@@ -170,3 +172,14 @@ OUTAGE = Fault(Phase.GENERATION, "generation_failed", "")
 def test_a_subject_that_was_cut_off_keeps_only_its_patchs_pass(status, patch, refusal, category):
     faults = (OUTAGE, Fault(Phase.SUBMISSION, refusal, "")) if refusal else (OUTAGE,)
     assert verdict(report(seen("target", status)), patch=patch, faults=faults).category == category
+
+
+def test_a_real_error_in_one_target_does_not_hide_that_the_machine_failed_another():
+    assert verdict(report(failed("a", FULL), errored("b", REAL)), "ab").reason == "disk_full"
+
+
+def test_a_fault_after_an_unfinished_patch_is_still_a_failure_to_prepare():
+    refused = Fault(Phase.SUBMISSION, "patch_not_applied", "")
+    faults = (OUTAGE, refused, Fault(Phase.TESTS, "test_patch_not_applied", ""))
+    found = verdict(report(seen("target")), patch=b"fix", faults=faults)
+    assert found.reason == "test_patch_not_applied"

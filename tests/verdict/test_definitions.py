@@ -25,6 +25,7 @@ def of(*scopes):
         ("go", [*of("a/shop/tax"), broke("a/shop")], "a_test.go", "a/shop"),
         ("go", of("shop", "shop2"), "a_test.go", None),
         ("go", [], "a_test.go", None),
+        ("jest", of("web/a.js", "apps/web/a.js"), "apps/web/a.js", "apps/web/a.js"),
         ("jest", of("./a.js", "web/a.js"), "apps/web/a.js", "web/a.js"),
         ("jest", of("./a.js"), "web/a.js", "./a.js"),
         ("jest", of("/repo/web/a.js"), "web/a.js", "/repo/web/a.js"),
@@ -76,6 +77,12 @@ def test_a_definition_needs_each_part_of_the_listed_name(
         diff_of({}, {PATHS[runner]: f"{source}\n"}), report(test, runner=runner)
     )
     assert definitions.defining(listed, test) == ({scope} if is_shown else set())
+
+
+def test_only_in_rust_is_a_folders_name_a_definition():
+    test = seen("adds/tax.js|adds")
+    patch = diff_of({}, {"adds/tax.js": "it('sums', go)\n"})
+    assert Definitions(patch, report(test, runner="jest")).defining("adds", test) == set()
 
 
 def test_a_test_that_the_patch_removes_is_not_defined_by_it():

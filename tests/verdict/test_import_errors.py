@@ -51,3 +51,24 @@ def test_only_the_last_traceback_says_why_the_process_ended():
     caught, fatal = (f"{heading}{error}: no\n".encode() for error in ("ImportError", "OSError"))
     assert judge(caught + fatal, TARGETS).category == "aborted_runner"
     assert judge(fatal + caught, TARGETS).category == "setup_error"
+
+
+def test_an_import_error_after_one_of_djangos_tests_is_a_crash(tmp_path):
+    (output,) = run(tmp_path, "import absent", "test_shop")
+    began = DJANGO + b"test_adds (test_shop.Cart) ... ok\n"
+    assert judge(began + output, TARGETS).category == "aborted_runner"
+
+
+def test_a_module_that_was_missed_long_before_the_end_is_not_the_cause():
+    said = b"Error: Cannot find module 'till'\n" + b"building\n" * 40
+    assert judge(said, TARGETS).category != "setup_error"
+
+
+def test_a_scripts_syntax_error_has_no_heading():
+    said = b'  File "run.py", line 1\n    def (\n        ^\nSyntaxError: invalid syntax\n'
+    assert judge(said, TARGETS).category == "setup_error"
+
+
+def test_an_import_that_is_printed_below_the_exception_is_not_one_of_its_frames():
+    said = 'Traceback (most recent call last):\n  File "run.py", line 1\n    go()\nOSError: no\n'
+    assert judge(f"{said}    import shop\n".encode(), TARGETS).category == "aborted_runner"

@@ -114,3 +114,22 @@ def test_a_test_in_a_suite_must_pass_in_the_file_that_defines_it(title, expected
     verdict = verdict_of(script_output(log), targets=["adds"], guards=(), test_patch=test_patch)
     assert f"{verdict.category}/{verdict.reason}" == expected
     assert all(verdict.cites)
+
+
+@pytest.mark.parametrize("first", ["TestS", "TestA"], ids=["skipped", "a namesake too"])
+def test_every_listed_test_is_searched_for_whatever_came_of_the_one_before(first):
+    log = "=== RUN   TestS\n--- SKIP: TestS (0.00s)\n" + go_package("shop/cart", "TestA", "TestB")
+    log += "FAIL\tshop/tax [build failed]\n"
+    defined = "func TestA(t *testing.T) {}\nfunc TestB(t *testing.T) {}\n"
+    case = {"targets": [first], "guards": ["TestB"]}
+    verdict = verdict_of(
+        script_output(log), **case, test_patch=diff_of({}, {"tax/a_test.go": defined})
+    )
+    assert verdict.guards == {"TestB": "NOT_OBSERVED"}
+
+
+def test_a_runner_with_whole_names_does_not_end_the_search_in_the_next():
+    log = "Test project /shop\n    Start 1: adds\n1/1 Test #1: adds ...   Passed  0.01 sec\n"
+    log += "100% tests passed, 0 tests failed out of 1\n"
+    log += go_package("shop/cart", "TestA") + "FAIL\tshop/tax [build failed]\n"
+    assert judged(log, "TestA") == DOUBTED

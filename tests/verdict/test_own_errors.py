@@ -111,6 +111,15 @@ def test_go_events_of_several_packages_may_be_mixed():
     assert go_error("\n".join(['{"Output": cut', *lines])) == ["a_test.go:9: own"]
 
 
+def test_a_go_subtests_error_may_follow_its_status():
+    stream = Stream.of(
+        "log", f"--- FAIL: TestA (0s)\n    --- FAIL: TestA/b (0s)\n    {OWN}".encode()
+    )
+    test = seen("shop|TestA|TestA/b", "FAILED", cite=stream.cite(1))
+    (error,) = own_errors(report(test, runner="go"), [stream])[test]
+    assert error.line == 3
+
+
 def test_a_status_that_is_itself_a_heading_has_the_error_under_it():
     log = "not ok 1 - adds\n  own\nnot ok 2 - adds\n  ...\n"
     assert errors(log, "a|adds", "b|adds") == [["own"], []]
