@@ -1,12 +1,13 @@
 """Reads test output that has no shell trace or markers to say where setup ends."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from auditor.evidence.patterns import regex
 from auditor.evidence.record import MAY_NOT_HAVE_APPLIED, Fault, Phase
-from auditor.evidence.report import Status
+from auditor.evidence.report import Report, Status
 from auditor.evidence.text import Cite, Stream
 from auditor.harnesses.causes import lead_with_cause
 from auditor.harnesses.setup_signs import COMMAND_FAILED, INSTALL_FAILED
@@ -20,6 +21,7 @@ _REJECTED = regex(r"\d+ out of \d+ hunks? FAILED|Rejected hunk #")
 _REFUSED = regex(r"error: (?:corrupt patch|patch fragment without|.*: patch does not apply$)")
 # `patch`, or `git apply` with `--verbose` or `--3way`, applied a file.
 _APPLIED = regex(r"patching file |Applied patch .* cleanly")
+_NOT_SHOWN_APPLIED = "A patch was refused, and nothing shows that it was applied before the tests."
 
 
 class ChosenOutput(NamedTuple):
@@ -70,7 +72,9 @@ def console_or_report(console: tuple[Stream, ...], written: tuple[Stream, ...]) 
 def faults_before_tests(output: Sequence[Stream]) -> Iterator[Fault]:
     """Find failed setup steps and patches in output that mixes them with the tests.
 
-    Tests print errors too, so an error counts only before a runner started, or if none did.
+    Tests print errors too, so an error counts only before a runner started, or if none did. Nothing
+    shows when the lines of a stream with no runner were printed. Its errors count, but they take no
+    pass away.
     """
     rejected, refused = _matching(output, _REJECTED), _matching(output, _REFUSED)
     installs, errors = _matching(output, INSTALL_FAILED), _setup_errors(output)
@@ -78,10 +82,15 @@ def faults_before_tests(output: Sequence[Stream]) -> Iterator[Fault]:
         return
     report = read_output(output)
     if report:
-        applied = _matching(output, _APPLIED)
-        first = report.start or next((seen.cite for seen in report.observations), report.summary)
-        yield from _unless_applied_later(_above(first, refused), _above(first, applied))
-        refused, rejected, errors = (), _above(first, rejected), _above(first, installs)
+        starts = _first_lines(report)
+        applied = _above(starts, _matching(output, _APPLIED))
+        refused, rejected = _above(starts, refused), _above(starts, rejected)
+        doubts = () if _is_applied_later(refused, applied) else refused
+        doubts += tuple(cite for cite in rejected if cite.file not in starts)
+        if doubts:
+            yield Fault(Phase.TESTS, MAY_NOT_HAVE_APPLIED, _NOT_SHOWN_APPLIED, doubts)
+        refused, errors = (), _above(starts, installs)
+        rejected = tuple(cite for cite in rejected if cite.file in starts)
     if rejected or refused:
         detail = "A patch that the test script applies did not apply."
         yield Fault(Phase.TESTS, "script_patch_not_applied", detail, (*refused, *rejected))
@@ -90,16 +99,20 @@ def faults_before_tests(output: Sequence[Stream]) -> Iterator[Fault]:
         yield Fault(Phase.SETUP, "setup_step_failed", detail, lead_with_cause(errors, *output))
 
 
-def _unless_applied_later(refused: tuple[Cite, ...], applied: tuple[Cite, ...]) -> Iterator[Fault]:
-    """Yield a fault for git's refusal, unless the script then applied a patch in another way."""
-    if refused and not (applied and applied[-1].line > refused[-1].line):
-        detail = "git refused a patch before the tests, and nothing shows that it was then applied."
-        yield Fault(Phase.TESTS, MAY_NOT_HAVE_APPLIED, detail, refused)
+def _first_lines(report: Report) -> dict[str, int]:
+    """For each file in which a runner reports, the number of its first line there."""
+    cites = (report.start, *(seen.cite for seen in report.observations), report.summary)
+    return {cite.file: cite.line for cite in reversed(cites) if cite}
 
 
-def _above(line: Cite | None, cites: tuple[Cite, ...]) -> tuple[Cite, ...]:
-    return tuple(
-        cite for cite in cites if line and cite.file == line.file and cite.line < line.line
+def _above(starts: Mapping[str, int], cites: tuple[Cite, ...]) -> tuple[Cite, ...]:
+    return tuple(cite for cite in cites if cite.line < starts.get(cite.file, math.inf))
+
+
+def _is_applied_later(refused: tuple[Cite, ...], applied: tuple[Cite, ...]) -> bool:
+    """Whether the script tried another way. git complains on stderr, and `patch` uses stdout."""
+    return any(
+        cite.file != last.file or cite.line > last.line for last in refused[-1:] for cite in applied
     )
 
 
