@@ -78,3 +78,16 @@ def test_junit_4_names_only_failures():
 
 def test_junit_4_that_exits_midway_is_not_finished_by_the_next_run():
     assert not is_sound(read(capture("junit4-exit") + "\n" + capture("junit4-passing")))
+
+
+def test_a_failure_with_an_ipv6_address_in_its_title_and_an_arrow_in_its_message():
+    title = "[1] 2001:db8:0:0:0:0:0:1"
+    report = read(
+        ".\n'-- JUnit Jupiter [OK]\n  '-- CartTest [OK]\n    '-- ships(String) [OK]\n"
+        f"      '-- {title} [X] differs\n"
+        f"Failures (1):\n  JUnit Jupiter:CartTest:ships(String):{title}\n"
+        "    MethodSource [className = 'shop.CartTest', methodName = 'ships']\n"
+        "    => org.opentest4j.AssertionFailedError: differs\n   tax\n    => 3\n"
+        "Test run finished after 30 ms\n[ 1 tests failed ]\n"
+    )
+    assert_gives(report, {f"CartTest > ships > {title}": "FAILED"})

@@ -1,5 +1,6 @@
 import pytest
 
+from auditor.runners.collector import name_parts
 from tests.support.native_runners import capture
 from tests.support.other_runners import assert_gives, is_sound, read
 
@@ -72,3 +73,13 @@ def test_under_ctest(reporter):
         "100% tests passed, 0 tests failed out of 1\n"
     )
     assert_gives(read(log), {"shop": "PASSED", "basket > when empty": "PASSED"})
+
+
+def test_a_case_or_a_subcase_with_an_empty_name_has_no_such_attribute():
+    report = read(
+        '<doctest binary="cart">\n<TestCase filename="cart.cc" line="5">\n'
+        '<SubCase filename="cart.cc" line="6">\n</SubCase>\n</TestCase>\n'
+        '<OverallResultsTestCases successes="1" failures="0"/>\n'
+    )
+    assert is_sound(report)
+    assert [name_parts(seen) for seen in report.observations] == [[""], ["", ""]]
