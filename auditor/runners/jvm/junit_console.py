@@ -77,7 +77,8 @@ def _tree_results(run: Stream) -> list[tuple[Node, tuple[str, ...]]]:
     lists = (index for index, line in enumerate(run.lines) if _FAILURES.fullmatch(line))
     end = max(lists, default=len(run.lines))
     failures = list(_failures(run.part(end)))
-    leaves = junit_details.tree_nodes(run.part(0, end), {path for path, *_ in failures})
+    tree = run.part(0, end) if failures else run  # A heading with no entries is a test's output.
+    leaves = junit_details.tree_nodes(tree, {path for path, *_ in failures})
     titles = {leaf.title for leaf in leaves if leaf.status is FAILED}
     results: list[tuple[Node, tuple[str, ...]]]
     results = [(leaf, ()) for leaf in leaves if leaf.status is not FAILED]

@@ -32,6 +32,7 @@ _WORDS = regex(r"\w[\w -]*+")
 # The start of "RuntimeException: no stock".
 _EXCEPTION = regex(r"[A-Z][\w\\]*+:(?: |\Z)")
 # The end of 'Adds with data set #0' or 'Adds with data set "two items"'.
+_BEFORE_A_LABEL = regex(r' with data set [#"]')
 _DATA_SET = regex(r' with data set (?:#(\d++)|"(.*)")\Z')
 _PLACEHOLDERS = ("(PHPUnit\\Framework\\ErrorTestCase)", "(PHPUnit\\Framework\\WarningTestCase)")
 _MAX_HEADING_LENGTH = 1000
@@ -111,7 +112,8 @@ def without_class(heading: str) -> str:
 def as_in_colour(listed: str) -> str:
     """A name as PHPUnit prints it with colours on, which spells data sets in another way."""
     listed = _TIMING.sub("", listed).strip()
-    data_set = _DATA_SET.match(listed, max(listed.find(" with data set "), 0))
+    opening = _BEFORE_A_LABEL.search(listed)  # The test's own title may have these words too.
+    data_set = _DATA_SET.match(listed, opening.start()) if opening else None
     if not data_set:
         return listed
     label = f"data set {data_set[1]}" if data_set[1] else data_set[2].replace(" ", "·")

@@ -1,6 +1,7 @@
 import pytest
 
 from auditor.evidence.report import Status
+from auditor.runners.php.testdox import as_in_colour
 from tests.support.other_runners import assert_gives, is_sound, read
 from tests.support.scripting_runners import captured, every, report
 
@@ -142,3 +143,11 @@ def test_a_filter_that_selects_nothing_is_a_finished_run_of_no_tests():
     found = read("PHPUnit 10.5.3 by Sebastian Bergmann and contributors.\n\nNo tests executed!\n")
     assert is_sound(found)
     assert found.totals[Status.PASSED] == 0
+
+
+def test_a_title_or_a_label_may_have_the_words_that_introduce_a_data_set():
+    assert (
+        as_in_colour("Works with data set with data set #0")
+        == "Works with data set with data set 0"
+    )
+    assert as_in_colour('Works with data set "a with data set b"') == "Works with a·with·data·set·b"
