@@ -117,12 +117,11 @@ def _is_long(data: bytes) -> bool:
     )
 
 
-def _is_padded(lines: Sequence[str]) -> bool:
+def _is_padded(sample: Sequence[str]) -> bool:
     """Whether most lines end in a blank, as they do in a log that was copied from a terminal.
 
     In any other log such a blank is the program's own, and may be part of a test's name.
     """
-    sample = lines[:: len(lines) // _LINES_SAMPLED + 1]
     padded = len([line for line in sample if line and line[-1] in " \t"])
     # A runner that dies in its first test leaves one line, which ends in a blank of its own.
     return padded > 1 and 2 * padded > len(sample)
@@ -152,7 +151,7 @@ class Stream:
         elif not (lines := _split(decode(data)))[-1]:
             lines.pop()
         stream = cls(file, lines)
-        if _is_padded(lines):
+        if _is_padded(stream.sample()):
             return stream.with_lines(line.rstrip(" \t\r") for line in lines)
         return stream
 
@@ -181,6 +180,10 @@ class Stream:
             if phrase in text:
                 return True
         return False
+
+    def sample(self) -> Sequence[str]:
+        """A few evenly spaced lines, to tell what most lines are like."""
+        return self.lines[:: len(self.lines) // _LINES_SAMPLED + 1]
 
     def where(
         self, test: Callable[[str], object], start: int = 0, stop: int | None = None

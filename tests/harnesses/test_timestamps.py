@@ -46,8 +46,17 @@ def test_a_test_patch_that_did_not_apply_is_still_seen_in_the_trace():
     assert judged(stamped(refused))["reason"] == "test_patch_not_applied"
 
 
+def test_a_collectors_own_lines_need_no_time():
+    def console(log):
+        return f"Started by timer\n[Pipeline] sh\n{stamped(log)}Finished: SUCCESS\n{STAMP[:9]}"
+
+    go = "=== RUN   TestA\n--- PASS: TestA (0.00s)\nPASS\nok  \tshop\t0.01s\n"
+    assert judged(console(runs.PASSING))["reason"] == "all_passed"
+    assert judged(console(f"Rejected hunk #1.\n{go}"), {})["category"] == "preparation_failure"
+
+
 def test_times_that_the_tests_logged_are_kept():
-    log = Stream.of("log", (stamped("ok 1 adds\n" * 500) + "1..0\n").encode())
+    log = Stream.of("log", (stamped("ok 1 adds\n" * 500) + runs.pytest_output({})).encode())
     assert without_timestamps(log) == log
 
 
