@@ -21,7 +21,6 @@ _REJECTED = regex(r"\d+ out of \d+ hunks? FAILED|Rejected hunk #")
 _REFUSED = regex(r"error: (?:corrupt patch|patch fragment without|.*: patch does not apply$)")
 # `patch`, or `git apply` with `--verbose` or `--3way`, applied a file.
 _APPLIED = regex(r"patching file |Applied patch .* cleanly")
-_NOT_SHOWN_APPLIED = "A patch was refused, and nothing shows that it was applied before the tests."
 
 
 class ChosenOutput(NamedTuple):
@@ -73,8 +72,7 @@ def faults_before_tests(output: Sequence[Stream]) -> Iterator[Fault]:
     """Find failed setup steps and patches in output that mixes them with the tests.
 
     Tests print errors too, so an error counts only before a runner started, or if none did. Nothing
-    shows when the lines of a stream with no runner were printed. Its errors count, but they take no
-    pass away.
+    shows when the lines of a stream with no runner were printed, so they are taken to come first.
     """
     rejected, refused = _matching(output, _REJECTED), _matching(output, _REFUSED)
     installs, errors = _matching(output, INSTALL_FAILED), _setup_errors(output)
@@ -82,15 +80,9 @@ def faults_before_tests(output: Sequence[Stream]) -> Iterator[Fault]:
         return
     report = read_output(output)
     if report:
-        starts = _first_lines(report)
-        applied = _above(starts, _matching(output, _APPLIED))
-        refused, rejected = _above(starts, refused), _above(starts, rejected)
-        doubts = () if _is_applied_later(refused, applied) else refused
-        doubts += tuple(cite for cite in rejected if cite.file not in starts)
-        if doubts:
-            yield Fault(Phase.TESTS, MAY_NOT_HAVE_APPLIED, _NOT_SHOWN_APPLIED, doubts)
-        refused, errors = (), _above(starts, installs)
-        rejected = tuple(cite for cite in rejected if cite.file in starts)
+        starts, applied = _first_lines(report), _matching(output, _APPLIED)
+        yield from _unless_applied_later(_above(starts, refused), _above(starts, applied))
+        refused, rejected, errors = (), _above(starts, rejected), _above(starts, installs)
     if rejected or refused:
         detail = "A patch that the test script applies did not apply."
         yield Fault(Phase.TESTS, "script_patch_not_applied", detail, (*refused, *rejected))
@@ -109,11 +101,18 @@ def _above(starts: Mapping[str, int], cites: tuple[Cite, ...]) -> tuple[Cite, ..
     return tuple(cite for cite in cites if cite.line < starts.get(cite.file, math.inf))
 
 
-def _is_applied_later(refused: tuple[Cite, ...], applied: tuple[Cite, ...]) -> bool:
-    """Whether the script tried another way. git complains on stderr, and `patch` uses stdout."""
-    return any(
-        cite.file != last.file or cite.line > last.line for last in refused[-1:] for cite in applied
-    )
+def _unless_applied_later(refused: tuple[Cite, ...], applied: tuple[Cite, ...]) -> Iterator[Fault]:
+    """Yield a fault for git's refusal, unless the script then applied a patch in another way."""
+    if refused and not any(_is_another_try(cite, refused[-1]) for cite in applied):
+        detail = "git refused a patch before the tests, and nothing shows that it was then applied."
+        yield Fault(Phase.TESTS, MAY_NOT_HAVE_APPLIED, detail, refused)
+
+
+def _is_another_try(applied: Cite, refusal: Cite) -> bool:
+    """git complains on stderr and `patch` reports on stdout. Then only the path links the two."""
+    if applied.file == refusal.file:
+        return applied.line > refusal.line
+    return refusal.text.startswith(f"error: {applied.text.removeprefix('patching file ')}: ")
 
 
 def _setup_errors(output: Sequence[Stream]) -> tuple[Cite, ...]:

@@ -6,6 +6,7 @@ failed build they can report on the code as it was before the patch.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from auditor.evidence.patterns import regex
 from auditor.evidence.record import Phase, Record
@@ -18,12 +19,16 @@ from auditor.verdict.matching import Matching
 _RUN_BUILT_PROGRAMS = frozenset(
     ("ctest", "googletest", "cpp-doctest", "redis", "micropython", "junit4", "junit-console")
 )
-# A compiler's or a linker's error, or make's or ninja's report of one. Other steps of a build, such
-# as making the manual, can fail and leave the programs up to date.
+# A linker's error, or make's or ninja's report of a compiler's. Other steps of a build, such as
+# making the manual, can fail and leave the programs up to date.
+_BUILD_STOPPED = regex(
+    r"(?:collect2|clang\S*+): error: |ninja: build stopped"
+    r"|g?make(?:\[\d++\])?: \*\*\* \[.{0,500}(?:\.o|\.obj|CMakeFiles/\S++)\] Error"
+)
+# The same, or the compiler's own error.
 _NOT_COMPILED = regex(
     r"\S+\.(?:[ch](?:c|h|pp|xx)?|cu|java):\d++(?::\d++)?: (?:fatal )?error: "
-    r"|(?:collect2|clang\S*+): error: |ninja: build stopped"
-    r"|g?make(?:\[\d++\])?: \*\*\* \[.{0,500}(?:\.o|\.obj|CMakeFiles/\S++)\] Error"
+    rf"|{_BUILD_STOPPED.pattern}"
 )
 # CMake prints this only in a new build folder, where no earlier program can be.
 _NEW_BUILD_FOLDER = " compiler identification is "
@@ -53,7 +58,9 @@ def _compile_error(record: Record, parts: Sequence[Report]) -> Cite | None:
     cites = (cite for fault in record.faults if fault.phase is Phase.SETUP for cite in fault.cites)
     in_setup = next((cite for cite in cites if _NOT_COMPILED.match(cite.text)), None)
     starts = [part.start or part.observations[0].cite for part in parts if part.observations]
-    return in_setup or next(filter(None, (_before(s, starts) for s in record.output)), None)
+    before = (_before(stream, starts) for stream in record.output)
+    between = (_between_runs(stream, part) for stream in record.output for part in parts)
+    return in_setup or next(filter(None, chain(before, between)), None)
 
 
 def _before(stream: Stream, starts: Sequence[Cite]) -> Cite | None:
@@ -63,5 +70,14 @@ def _before(stream: Stream, starts: Sequence[Cite]) -> Cite | None:
     lost, so any error in a stream with no runner counts.
     """
     own = (start.line - stream.first for start in starts if start.file == stream.file)
-    errors = stream.where(_NOT_COMPILED.match, stop=min(own, default=None))
+    errors = stream.where(_NOT_COMPILED.match, stop=max(own, default=None))
     return next(map(stream.cite, errors), None)
+
+
+def _between_runs(stream: Stream, report: Report) -> Cite | None:
+    """A build that stopped before a later run. Here a compiler's error alone may be a test's."""
+    if report.runs < 2:
+        return None
+    results = (seen.cite.line for seen in report.observations if seen.cite.file == stream.file)
+    stop = max(results, default=stream.first) - stream.first
+    return next(map(stream.cite, stream.where(_BUILD_STOPPED.match, stop=stop)), None)

@@ -36,9 +36,12 @@ def test_a_failure_is_read_as_if_the_error_came_first(error, expected):
     assert category(error + RED) == category(RED, error) == category(error, RED) == expected
 
 
-@pytest.mark.parametrize("error", [NO_PACKAGE, REFUSED, REJECTED])
-def test_an_error_whose_order_is_unknown_takes_no_pass_away(error):
-    assert category(GREEN, error) == "suite_pass"
+@pytest.mark.parametrize(
+    ("error", "expected"),
+    [(NO_PACKAGE, "suite_pass"), (REFUSED, "suite_pass"), (REJECTED, "preparation_failure")],
+)
+def test_a_pass_is_read_as_if_the_error_came_first(error, expected):
+    assert category(error + GREEN) == category(GREEN, error) == category(error, GREEN) == expected
 
 
 @pytest.mark.parametrize("error", [NO_PACKAGE, REFUSED, REJECTED])
@@ -50,3 +53,8 @@ def test_a_patch_that_git_refused_may_be_applied_by_another_program():
     assert category(PATCHED + RED, "noise\n" * 3 + REFUSED) == "suite_failure"
     assert category(REFUSED + PATCHED + RED) == "suite_failure"
     assert category(PATCHED + REFUSED + RED) == "preparation_failure"
+
+
+def test_another_files_patch_does_not_make_up_for_a_refusal():
+    other = "patching file vendor/tax.c\n"
+    assert category(other, REFUSED + RED) == category(other + RED, REFUSED) == "preparation_failure"

@@ -69,3 +69,11 @@ def test_with_the_streams_apart_or_with_no_lists(targets, stdout, stderr, reason
 def test_a_compilers_error_that_a_test_prints_at_once_does_not_make_it_stale():
     log = ctest().replace("    Start 1", f"{NOT_COMPILED}    Start 1")
     assert judged(log, "adds") == "suite_pass/all_passed"
+
+
+def test_a_build_that_stops_between_two_runs():
+    first = ctest().replace("adds", "tax")
+    assert judged(first + NOT_COMPILED + ctest(), "adds") == "setup_error/collection_error"
+    assert judged(first + ctest() + NOT_COMPILED, "adds") == "suite_pass/all_passed"
+    printed = "input.c:1:1: error: no type\n"
+    assert judged(first + printed + ctest(), "adds") == "suite_pass/all_passed"
