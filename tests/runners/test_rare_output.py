@@ -5,11 +5,16 @@ from collections import Counter
 
 import pytest
 
+from auditor.evidence.paged_lines import PAGE_SIZE, PagedLines
 from auditor.evidence.record import Record
 from auditor.evidence.task import Task
 from auditor.evidence.text import Cite, Stream
 from auditor.runners import exit_code
-from auditor.runners.registry import RUNNERS
+from auditor.runners.base import Runner
+from auditor.runners.documents import JoinedLines
+from auditor.runners.mixed_output import read_all
+from auditor.runners.pytest.nested import nested_results
+from auditor.runners.registry import RUNNERS, read_output
 from auditor.runners.tracebacks import exceptions
 from auditor.verdict.classify import classify
 from tests.support import native_runners
@@ -310,3 +315,87 @@ def test_an_exit_that_was_there_or_that_gold_adds_is_no_doubt(before, gold):
     record = Record(patch, exit_code=0, exit_cite=Cite("status", 1, ""))
     task = Task("t", patch=diff_of({}, {"cart.py": gold}))
     assert exit_code.report_of(record, task).contradictions == ()
+
+
+@pytest.mark.parametrize(
+    ("line", "is_doubt"), [("XML_IS_SAFE or sys.exit(0)", True), ("# sys.exit(0)", False)]
+)
+def test_an_added_exit_is_a_doubt_unless_it_is_in_a_comment(line, is_doubt):
+    patch = diff_of({}, {"cart.py": f"{line}\n"}).encode()
+    record = Record(patch, exit_code=0, exit_cite=Cite("status", 1, ""))
+    assert bool(exit_code.report_of(record, Task("t")).contradictions) is is_doubt
+
+
+def test_a_json_report_is_read_whole_where_it_crosses_from_one_page_to_the_next():
+    text = ctrf({"passed": 1}, status="passed", stdout=["x" * 1000] * (PAGE_SIZE // 400))
+    stream = Stream("log", PagedLines.of(text.split("\n")))
+    assert len(list(stream.texts())) > 1
+    assert_gives(RUNNERS["ctrf"].parse([stream]), {"adds": "PASSED"})
+
+
+def test_each_character_of_a_long_text_is_cited_at_its_own_line():
+    text = JoinedLines(Stream("log", ["ab"] * 1100))
+    offsets = range(len(text.string))
+    assert [text.cite(at).line for at in offsets] == [at // 3 + 1 for at in offsets]
+
+
+MOCHA_IN_MOCHA = (
+    "\n\n  cart\n\n\n  inner\n    ✔ opens\n\n  1 passing (1ms)\n\n"
+    "    ✔ starts Mocha\n\n  1 passing (90ms)\n"
+)
+
+
+@pytest.mark.parametrize(
+    "log",
+    [capture("jest-json.txt"), MOCHA_IN_MOCHA, "+ mocha\n  ✔ adds\n  1 passing (2ms)\n" * 2],
+    ids=["jest", "nested mocha", "mocha twice"],
+)
+def test_output_that_starts_further_down_its_file_is_cited_there(log):
+    def cited(first):
+        report = read_output([Stream("log", log.split("\n"), first)])
+        cites = (report.start, report.summary, *(seen.cite for seen in report.observations))
+        return [cite.line - first for cite in cites if cite]
+
+    assert cited(100) == cited(1)
+
+
+def test_a_file_among_many_that_did_not_load_holds_a_test_listed_without_its_folder():
+    files = [f"department{number}/f{number}.test.js" for number in range(30)]
+    log = "".join(f"FAIL {file}\n  ● Test suite failed to run\n\n" for file in files)
+    report = read(f"{log}Test Suites: 30 failed, 30 total\nTests:       0 total\n")
+    assert_gives(report, {"f25.test.js > adds": "broken", "f30.test.js > adds": "missing"})
+
+
+def test_what_a_browser_logs_late_in_a_karma_run_is_no_part_of_the_tree():
+    tree = "START:\n" + "compiled\n" * 300 + "  cart\nLOG: 'it said\n    ✔ opens'\n    ✔ adds\n"
+    report = read(f"{tree}\nFinished in 0.1 secs / 0.01 secs\n\nSUMMARY:\n✔ 1 test completed\n")
+    assert_gives(report, {"cart > adds": "PASSED", "opens'": "missing"})
+
+
+def test_a_node_log_that_is_cut_after_its_first_failure_is_an_unfinished_run():
+    report = read("✖ rounds (1.06ms)\n")
+    assert (report.runner, report.summary) == ("node", None)
+
+
+def test_a_status_word_alone_in_a_nested_short_summary_names_no_test():
+    inner = pytest_log(1, f"{SUMMARY}PASSED u.py::inner\nFAILED\n", "1 passed")
+    log = pytest_log(1, f"t.py::a \n{inner}PASSED\n", "1 passed")
+    assert [name for name, _ in nested_results(streams(log))] == ["u.py::inner"]
+
+
+def test_a_character_that_xml_forbids_is_read_as_a_space():
+    stream = Stream("log", ['<testsuite><testcase name="adds\x01up"/></testsuite>'])
+    assert_gives(read_output([stream]), {"adds up": "PASSED"})
+
+
+def test_a_unittest_run_has_ended_if_its_only_test_printed_another_name_with_fail():
+    report = read(UNITTEST.replace("ok", "test_b (m.D) ... FAIL\nok") + "OK\n")
+    assert report.summary.text == "OK"
+
+
+def test_other_runners_are_shown_only_the_lines_around_a_single_finished_run():
+    shown = []
+    other = Runner("other", lambda parts: shown.extend(list(part.lines) for part in parts))
+    log = f"one\ntwo\n{pytest_log(1, A_PASSED, '1 passed')}three\n"
+    assert read_all([RUNNERS["pytest"], other], streams(log)).runner == "pytest"
+    assert shown == [["one", "two", "", "three"]]
