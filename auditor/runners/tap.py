@@ -87,6 +87,8 @@ class _TapRun:
             if wanted and point.number == wanted:
                 in_order.append(point.entry)
                 wanted -= 1
+            elif not (in_order or point.follows_output):
+                return plain  # No result comes after this point, so it is a test beyond the plan.
         return in_order[::-1] if self._adds_up(in_order) else plain
 
     def _adds_up(self, entries: Sequence[TreeEntry]) -> bool:

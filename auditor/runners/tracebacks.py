@@ -34,7 +34,8 @@ def exceptions(stream: Stream, start: int, stop: int) -> tuple[Cite, ...]:
         found = _after_frames(stream, start, stop)
     else:
         marked = chain([first], marked)
-        found = (index for index in marked if not (index and lines[index - 1].startswith("E ")))
+        # A blank line of a message is a bare `E` once trailing spaces are removed.
+        found = (index for index in marked if not (index and lines[index - 1][:2] in ("E ", "E")))
     return tuple(
         stream.cite(index)
         for index in deque(found, _MOST_EXCEPTIONS)

@@ -146,7 +146,8 @@ def _read_console(collector: Collector, stream: Stream, command_echoed: bool) ->
         line = stream.lines[index]
         if passing := _PASSING.match(line):
             index = _finish_run(collector, run, stream, index, int(passing[1]))
-            run, in_failure_details = _SpecReporterRun(), run.failures > 0
+            in_failure_details = any(test.status is Status.FAILED for test in run.tests)
+            run = _SpecReporterRun()
             continue
         if in_failure_details:
             # The last failure's details continue until a line is indented less than they are.

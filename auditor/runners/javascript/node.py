@@ -161,7 +161,9 @@ def _without_printed(lines: list[_Line], counted: int) -> list[_Line]:
 def _title(line: _Line) -> str:
     if line.duration:
         return line.text[: line.duration.start()]
-    return line.text if line.mark in "✖▶" else line.text.partition(" # ")[0]
+    if line.mark == "✖":  # A test that never started has no duration.
+        return line.text.removesuffix(" # TODO")
+    return line.text if line.mark == _HEADING else line.text.partition(" # ")[0]
 
 
 def _entry(line: _Line, closes_a_suite: bool) -> TreeEntry:
@@ -209,7 +211,7 @@ def _build(lines: Iterable[_Line]) -> list[TreeEntry]:
 
 
 def _record(collector: Collector, lines: list[_Line], segment: _Segment) -> None:
-    entries = _build(_without_printed(lines, segment.counted))
+    entries = _build(_without_printed(lines, segment.counted) if segment.counts else lines)
     collector.start_run()
     for entry in entries:
         subtests.record(collector, entry)
