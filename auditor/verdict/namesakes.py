@@ -43,7 +43,9 @@ def without_namesakes(
         search = _NamesakeSearch(part, Definitions(test_patch, part))
         reported = {seen.name for seen in part.observations}
         for name, seen in matching.observed.items():
-            if seen.status is not Status.PASSED or seen.name not in reported:
+            # A guard that is skipped lets the suite pass too.
+            is_skipped_guard = seen.status is Status.SKIPPED and name not in targets
+            if not (seen.status is Status.PASSED or is_skipped_guard) or seen.name not in reported:
                 continue
             if gap := search.gap_that_defines(name, seen):
                 broken[name] = gap

@@ -102,7 +102,8 @@ def another_test_was_not_observed(case: Case) -> Decision:
         name, gap = next(iter(case.matching.doubted.items()))
         seen = case.observed[name]
         detail = (
-            f'{seen.name[:300]} passed, but the listed "{name[:300]}" may mean a test of '
+            f"{seen.name[:300]} {'passed' if seen.status is Status.PASSED else 'was skipped'}, "
+            f'but the listed "{name[:300]}" may mean a test of '
             f"{gap.scope[:300]}, where none of that name passed."
         )
         cites = (seen.cite, gap.cite)

@@ -133,3 +133,11 @@ def test_a_runner_with_whole_names_does_not_end_the_search_in_the_next():
     log += "100% tests passed, 0 tests failed out of 1\n"
     log += go_package("shop/cart", "TestA") + "FAIL\tshop/tax [build failed]\n"
     assert judged(log, "TestA") == DOUBTED
+
+
+def test_a_skipped_namesake_does_not_excuse_a_guard_whose_package_was_not_built():
+    log = "=== RUN   TestS\n--- SKIP: TestS (0.00s)\n" + go_package("shop/cart", "TestA")
+    assert judged(log, "shop/cart.TestA", "TestS") == PASS
+    log += "FAIL\tshop/tax [build failed]\n"
+    assert judged(log, "shop/cart.TestA", "TestS") == DOUBTED
+    assert judged(log, "shop/cart.TestA", "shop/cart.TestS") == PASS
