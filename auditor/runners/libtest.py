@@ -23,8 +23,8 @@ SUMMARY = regex(
     r"(\d{1,9}) measured"
 )
 _STATUSES = {"ok": Status.PASSED, "FAILED": Status.FAILED, "ignored": Status.SKIPPED}
-# "running 3 tests"
-_START = regex(r"running (\d{1,9}) tests?")
+# "running 3 tests". If a test started the run, this can follow that test's name.
+_START = regex(r"(?:test .{1,400}? \.\.\. )?running (\d{1,9}) tests?")
 # The names that the built-in harness gives: "cart::adds" and "src/lib.rs - total (line 1)".
 _OWN_NAME = regex(r"[\w:#]++(?! - .{0,300}\(line)|\S{1,300}+ - .{0,300}?\(line \d++\)")
 _RESULT_ANYWHERE = regex(rf"test ({_OWN_NAME.pattern})(?: - [a-z ]{{1,12}})? \.\.\. ")
@@ -80,9 +80,10 @@ def find_runs(stream: Stream) -> list[BinaryRun]:
                 if inner.summary is None:
                     open_by_size[inner.expected].pop()
                 else:
-                    run.nested.append(range(inner.start, inner.summary + 1))
+                    run.nested.append(range(inner.start + 1, inner.summary + 1))
             run.summary, run.totals = index, dict(zip(_STATUSES.values(), counts, strict=False))
-    return runs
+    # A run that begins on a test's line is that test's, even if the test's own run never ended.
+    return [run for run in runs if stream.lines[run.start].startswith("running ")]
 
 
 def unfinished_results(stream: Stream, run: BinaryRun, stop: int) -> list[Observation]:

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import defaultdict
 
 from tests.differential.generated import run, worst, write_files
@@ -86,4 +87,8 @@ def node_trial(folder, seed):
             truth[title] = worst(outcome for outcome, _ in tests)
     write_files(folder, files)
     command = ["node", "--test", f"--test-reporter={rng.choice(('tap', 'spec'))}"]
-    return Trial(seed, " ".join(command), *run(command, folder, rng), truth, plain)
+    (stdout, *stderr), status = run(command, folder, rng)
+    # TAP that the first test prints looks like an earlier run, unless the command is echoed.
+    if "spec" in command[-1] and b"\n1..2\n" in re.split(rb"\.\d{2,}ms\)", stdout)[0]:
+        stdout = f"+ {' '.join(command)}\n".encode() + stdout
+    return Trial(seed, " ".join(command), (stdout, *stderr), status, truth, plain)

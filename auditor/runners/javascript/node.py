@@ -16,8 +16,9 @@ list of failing tests after them gives each failure's error.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from auditor.evidence.patterns import regex
 from auditor.evidence.report import BAD, Observation, Report, Status
@@ -132,26 +133,36 @@ def _find_segments(stream: Stream) -> list[_Segment]:
                 continue
             in_list = False
             segments[-1].lines.append(line)
-            if line.mark in "✖⚠" or (line.mark == _HEADING and line.duration):
+            # A skipped test is listed as failing too, if its suite never started it.
+            if line.mark != "✔" and line.is_result:
                 failure = line
                 unlisted[line.text].append(line)
     return segments
 
 
+def _has_exact_duration(line: _Line) -> bool:
+    """Node gives fractions of a millisecond. Other tools print these marks too, but they round."""
+    return bool(line.duration and line.duration[1])
+
+
 def _without_printed(lines: list[_Line], counted: int) -> list[_Line]:
     """Drop the results that a test printed, if dropping the least likely makes the count right."""
     opened = {line.text for line in lines if not line.is_result}
+    after_members = {line.cite for above, line in pairwise(lines) if above.depth > line.depth}
 
     def is_unlisted_failure(line: _Line) -> bool:
-        return line.mark == "✖" and not line.listed_as_failing and _title(line) not in opened
+        """Node's closing list has every failure, except suites that failed through members."""
+        return line.mark == "✖" and not line.listed_as_failing
 
-    kept = lines
-    for is_doubtful in (
+    doubts: tuple[Callable[[_Line], bool], ...] = (
         lambda line: False,
-        is_unlisted_failure,
-        lambda line: line.mark != "✖" and not (line.duration and line.duration[1]),
+        lambda line: is_unlisted_failure(line) and _title(line) not in opened,
+        lambda line: is_unlisted_failure(line) and line.cite not in after_members,
+        lambda line: line.mark != "✖" and not (line.details or _has_exact_duration(line)),
         lambda line: line.follows_output,
-    ):
+    )
+    kept = lines
+    for is_doubtful in doubts:
         kept = [line for line in kept if not (line.is_result and is_doubtful(line))]
         if sum(line.is_result for line in kept) == counted:
             return kept
@@ -159,9 +170,11 @@ def _without_printed(lines: list[_Line], counted: int) -> list[_Line]:
 
 
 def _title(line: _Line) -> str:
-    if line.duration:
+    # A test that never started has no duration, so `(5ms)` at its end is part of its title.
+    cancelled = any(cite.text.lstrip().startswith(_CANCELLED) for cite in line.details[:1])
+    if line.duration and (_has_exact_duration(line) or not cancelled):
         return line.text[: line.duration.start()]
-    if line.mark == "✖":  # A test that never started has no duration.
+    if line.mark == "✖":
         return line.text.removesuffix(" # TODO")
     return line.text if line.mark == _HEADING else line.text.partition(" # ")[0]
 
@@ -235,8 +248,7 @@ def _read_stream(collector: Collector, stream: Stream) -> None:
             finished[last],
         )
         first = last + 1
-    # Other tools print these marks too, but not with such a duration.
-    if rest.counts or any(line.duration and line.duration[1] for line in rest.lines):
+    if rest.counts or any(map(_has_exact_duration, rest.lines)):
         _record(collector, rest.lines, rest)
 
 
