@@ -38,7 +38,7 @@ _UP_TO_DATE = regex(r"\] Built target (\S++)")
 def without_stale_results(matching: Matching, record: Record, report: Report) -> Matching:
     """Mark a listed test as broken if its program did not compile and an older one may have run."""
     parts = [part for part in parts_of(report) if part.runner in _RUN_BUILT_PROGRAMS]
-    error = _compile_error(record, parts) if parts else None
+    error = _compile_error(record, parts) if parts and matching.observed else None
     if error is None or any_mentions(record.output, _NEW_BUILD_FOLDER):
         return matching
     texts = (text for stream in record.output for text in stream.texts())
