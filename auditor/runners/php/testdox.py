@@ -31,8 +31,8 @@ _CLASS = regex(r" \(\w++(?:\\\w++)++\)\Z")
 _WORDS = regex(r"\w[\w -]*+")
 # The start of "RuntimeException: no stock".
 _EXCEPTION = regex(r"[A-Z][\w\\]*+:(?: |\Z)")
-# The end of 'Adds with data set #0' or 'Adds with data set "two items"'.
 _BEFORE_A_LABEL = regex(r' with data set [#"]')
+# The end of 'Adds with data set #0' or 'Adds with data set "two items"'.
 _DATA_SET = regex(r' with data set (?:#(\d++)|"(.*)")\Z')
 _PLACEHOLDERS = ("(PHPUnit\\Framework\\ErrorTestCase)", "(PHPUnit\\Framework\\WarningTestCase)")
 _MAX_HEADING_LENGTH = 1000
