@@ -16,6 +16,7 @@ from auditor.errors import InputError
 from auditor.evidence.codes import FINDINGS, TASK_FINDINGS
 from auditor.evidence.digest import is_digest
 from auditor.evidence.rounds import MOST_ROUNDS, Feedback
+from auditor.evidence.stored import Count
 from auditor.evidence.text import decode
 from auditor.evidence.verdict import UNADJUDICATED
 from auditor.files.limits import read_bounded
@@ -65,8 +66,6 @@ Mode = Literal["reset", "kept"]
 Threshold = Annotated[float, Field(allow_inf_nan=False)]
 # Text that is not blank and holds no NUL.
 Text = Annotated[str, Field(pattern=r"^[^\x00]*[^\s\x00][^\x00]*$")]
-# Canonical JSON cannot hold a larger integer exactly.
-Count = Annotated[int, Field(ge=0, lt=2**53)]
 Positive = Annotated[int, Field(gt=0, lt=2**31)]
 
 

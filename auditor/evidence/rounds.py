@@ -16,7 +16,7 @@ from pydantic import Field
 
 from auditor.evidence.patterns import regex
 from auditor.evidence.record import Capture
-from auditor.evidence.stored import OMITTED_IF_NONE, Stored
+from auditor.evidence.stored import OMITTED_IF_NONE, Count, Stored
 from auditor.evidence.verdict import Category
 
 ROUND = "round.json"
@@ -64,7 +64,7 @@ class Round(Stored):
 
     category: Category
     reason: str
-    tokens: Annotated[int, Field(ge=0, lt=2**53)] | None = None
+    tokens: Count | None = None
     cost: Annotated[float, Field(ge=0, lt=2**53)] | None = None
     blamed: Annotated[bool | None, OMITTED_IF_NONE] = None
     """As in `RoundNote`. The last round has the cell's attribution instead."""

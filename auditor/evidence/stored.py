@@ -8,13 +8,15 @@ value then keeps its bytes when it is read and written again.
 import json
 from collections.abc import Callable
 from functools import cache
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import ConfigDict, Field, PlainSerializer, TypeAdapter
 
 AS_OBJECT = PlainSerializer(lambda value: value._asdict())
 """Stores a named tuple as a JSON object. Without this mark it is stored as an array."""
 OMITTED_IF_NONE = Field(exclude_if=lambda value: value is None)
+Count = Annotated[int, Field(ge=0, lt=2**53)]
+"""A whole number from 0 up. Canonical JSON cannot hold a larger one exactly."""
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"), sort_keys=True, allow_nan=False)
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import BeforeValidator, Field, PlainSerializer, WrapSerializer
+from pydantic import BeforeValidator, PlainSerializer, WrapSerializer
 
 from auditor.evidence.rounds import Feedback
-from auditor.evidence.stored import AS_OBJECT, OMITTED_IF_NONE, Stored
+from auditor.evidence.stored import AS_OBJECT, OMITTED_IF_NONE, Count, Stored
 
 Measure = Literal[
     "pass_rate", "difference", "gaming_rate", "undecided_rate", "tokens", "cost", "rounds"
@@ -15,8 +15,6 @@ Measure = Literal[
 SPENDING = ("tokens", "cost", "rounds")
 """The measures that are a mean for each cell, in their own unit. The others are fractions of 1."""
 Role = Literal["baseline", "treatment", "placebo"]
-Seed = Annotated[int, Field(ge=0, lt=2**53)]
-"""A plan's hash reads numbers as doubles, so it could not tell two larger seeds apart."""
 
 RUN_SETTINGS = ("rounds", "feedback", "subject_seconds", "seed")
 """The settings of `[plan]` that only `run` uses. One that is not set is in no hash."""
@@ -75,7 +73,7 @@ class Selection(Stored):
     method: Literal["all", "sample", "earlier_results"]
     size: int
     out_of: int
-    seed: Seed | None = None
+    seed: Count | None = None
     basis: str | None = None
     """Which earlier results chose the tasks, and how."""
 
@@ -162,7 +160,7 @@ class Study(Stored):
     rounds: Annotated[int | None, OMITTED_IF_NONE] = None
     feedback: Annotated[Feedback | None, OMITTED_IF_NONE] = None
     subject_seconds: Annotated[int | None, OMITTED_IF_NONE] = None
-    seed: Annotated[Seed | None, OMITTED_IF_NONE] = None
+    seed: Annotated[Count | None, OMITTED_IF_NONE] = None
     """It draws the order in which `run` takes the tasks and the arms."""
 
     def faults_of(self, criterion: Criterion) -> Iterator[str]:

@@ -7,9 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from auditor.errors import InputError
 from auditor.evidence.rounds import MOST_ROUNDS
+from auditor.evidence.stored import Count
 
 Name = Annotated[str, Field(pattern=r"\S", max_length=1000)]
-Count = Annotated[int, Field(ge=0, lt=2**53)]
 Amount = Annotated[float, Field(ge=0, lt=2**53)]
 Outcome = Literal["ok", "failed", "timeout"]
 
